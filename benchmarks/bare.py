@@ -11,7 +11,7 @@ import pytest
 from grader.course.assignment import Assignment
 from grader.judge import plugin
 from grader.judge.direct import Answers, Modules
-from grader.sandbox.randomness import seed_generators
+from grader.wire.randomness import seed_generators
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -15,7 +15,7 @@ from grader.course.assignment import Assignment, find
 from grader.course.markers import stubs
 from grader.course.mistakes import Variation, load_cases
 from grader.errors import InputError
-from grader.intake.statements import DEFINITION
+from grader.program.statements import DEFINITION
 
 SPELLINGS = ["{}", "{}", "{}_", "my_{}", "the_{}", "{}_val", "cur_{}", "{}_tmp"]
 VARIED = 0.5  # the chance of taking each variation that fits

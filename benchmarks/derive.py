@@ -20,7 +20,7 @@ from grader.judge.suite import Suite
 SET_UP = """\
 import types
 import numpy
-from grader.sandbox.randomness import seed_generators
+from grader.wire.randomness import seed_generators
 reference = types.ModuleType("reference")
 exec({solution!r}, vars(reference))
 """

@@ -25,13 +25,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from grader.intake.assemble import Stubs, assemble
-from grader.intake.files import Member, read_members
 from grader.judge.checks import assert_close
-from grader.program import Layout
-from grader.sandbox.codec import Codec, Types
+from grader.program.assemble import Stubs, assemble
+from grader.program.model import Layout
 from grader.sandbox.confine import limit_memory
-from grader.sandbox.remote import Remote
+from grader.submission.files import Member, read_members
+from grader.wire.codec import Codec, Types
+from grader.wire.handles import Remote
 
 CASE_SECONDS, MEMORY_MB = 5, 2048
 ODD: list[Any] = [

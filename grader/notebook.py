@@ -11,8 +11,8 @@ import msgspec
 from grader.course.assignment import Assignment, find
 from grader.course.markers import stubs
 from grader.errors import InputError
-from grader.intake.files import CELL
-from grader.intake.submission import Submission
+from grader.submission.files import CELL
+from grader.submission.model import Submission
 
 # Jupyter and Colab say which cell each run came from, and JupyterLab which cells have been deleted.
 _cell_ids: dict[int, str] = {}  # by place in the history
@@ -67,8 +67,8 @@ def start(folder: str) -> Callable[..., None]:
 
 
 def _grade(assignment: Assignment, question: str, code: str) -> None:
-    from grader.judge.pool import open_judge
     from grader.judge.settings import Job, Settings
+    from grader.pool.local import open_judge
     from grader.report.terminal import print_result
 
     work = Submission(student=assignment.name, files={f"{assignment.name}.ipynb": code})

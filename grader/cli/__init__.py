@@ -1,4 +1,4 @@
-"""Argument parsing only. The command `name` is `grader.commands.name.run`, imported when it is asked for."""
+"""The command `name` is the module `grader.cli.name`, which has `add_options` and `run`."""
 
 import argparse
 import importlib
@@ -6,27 +6,45 @@ import os
 import sys
 from collections.abc import Sequence
 
-from grader.cli import authoring, doctor, publishing, reports, staff, student
 from grader.errors import InputError
+from grader.text import printable
+
+COMMANDS = {
+    "grade": "grade your own work, or one submission",
+    "submit": "write the zip to hand in",
+    "batch": "grade a class into the gradebook",
+    "adjust": "set a score, comment or extension that survives regrading",
+    "export": "write the grades, or fill in your LMS's sheet",
+    "report": "write the staff's page and each student's feedback page",
+    "similar": "show the pairs of submissions that share the most code",
+    "build": "generate assignments/ from solutions/",
+    "verify": "prove the stubs, solution, mistakes and hints sound",
+    "new": "start an assignment, and a course if there is none here",
+    "release": "write the repository that students clone",
+    "gradescope": "write an autograder zip",
+    "doctor": "show how this machine confines other people's code",
+}
 
 
-def parser() -> argparse.ArgumentParser:
+def _parse(args: Sequence[str]) -> argparse.Namespace:
     root = argparse.ArgumentParser(prog="grader", description="Grade machine-learning assignments.")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for group in (student, staff, reports, authoring, publishing, doctor):
-        group.register(commands)
-    return root
+    for name, summary in COMMANDS.items():
+        parser = commands.add_parser(name, help=summary)
+        if args and args[0] == name:  # importing the others would slow every command down
+            module = importlib.import_module(f"grader.cli.{name}")
+            module.add_options(parser)
+            parser.set_defaults(run=module.run)
+    return root.parse_args(args)
 
 
 def main(args: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    options = vars(parser().parse_args(args))
     try:
-        return importlib.import_module(f"grader.commands.{options.pop('command')}").run(**options)
+        options = _parse(sys.argv[1:] if args is None else args)
+        return options.run(options)
     except InputError as error:
-        from grader.report.text import printable
-
         print(f"grader: {printable(str(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

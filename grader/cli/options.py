@@ -1,8 +1,10 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
 
 ASSIGNMENT = "a name, a unique prefix of one (a1), or a path"
+ONLY_GRADED = "may be left out if only one has been graded"
 
 
 def percent(text: str) -> float:
@@ -33,4 +35,10 @@ def add_grading_options(parser: ArgumentParser) -> None:
         dest="sandbox",
         action="store_false",
         help="let the code read and change all that you can",
+    )
+
+
+def add_gradebook_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=Path("grades"), metavar="DIR", help="the gradebook's folder (grades)"
     )

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from grader.errors import InputError
-from grader.program import Limits
+from grader.limits import Limits
 
 MANIFEST = "assignment.toml"
 T = TypeVar("T")

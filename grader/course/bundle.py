@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from grader.course.assignment import Assignment
-from grader.course.notebook import TEMPLATES
+from grader.course.notebook import SKELETONS
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -23,9 +23,9 @@ def _files(folder: Path) -> Iterator[tuple[str, bytes]]:
             yield name, path.read_bytes()
 
 
-def template(folder: str) -> dict[str, bytes]:
+def skeleton(folder: str) -> dict[str, bytes]:
     """A name there starts with `dot-` in place of a dot, which git and packaging tools would act on."""
-    return {name.replace("dot-", "."): content for name, content in _files(TEMPLATES / folder)}
+    return {name.replace("dot-", "."): content for name, content in _files(SKELETONS / folder)}
 
 
 def _dependencies() -> list[str]:
@@ -52,7 +52,7 @@ def harness(folder: str) -> dict[str, bytes]:
         "tool": {"hatch": {"build": {"targets": {"wheel": {"packages": ["grader"]}}}}},
     }
     # The starter has a solution and hidden tests, and may have become someone's assignment.
-    code = {n: content for n, content in _files(PACKAGE) if not n.startswith("course/templates/starter/")}
+    code = {n: content for n, content in _files(PACKAGE) if not n.startswith("course/skeletons/starter/")}
     return {f"{folder}/grader/{name}": content for name, content in code.items()} | {
         f"{folder}/pyproject.toml": msgspec.toml.encode(project)
     }

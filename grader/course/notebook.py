@@ -11,7 +11,7 @@ from grader.course import markers
 from grader.course.assignment import Assignment, read_text
 from grader.errors import InputError
 
-TEMPLATES = Path(__file__).with_name("templates")
+SKELETONS = Path(__file__).with_name("skeletons")
 FENCE_OR_HEADING = re.compile(r"^(?:(```|~~~)[\s\S]*?^\1|## )", re.MULTILINE)
 OPENING = """\
 **In this notebook**, the files that the handout names are cells, and `check` takes the place of `make grade`.
@@ -27,7 +27,7 @@ Cell = tuple[str, str]  # "markdown" or "code", and the source
 
 
 def set_up(name: str, url: str = "") -> str:
-    text = read_text(TEMPLATES / "set_up.py").strip()
+    text = read_text(SKELETONS / "set_up.py").strip()
     return text.replace('"$name"', json.dumps(name)).replace('"$url"', json.dumps(url))
 
 

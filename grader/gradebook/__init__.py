@@ -4,11 +4,11 @@ To read:
 
     with open_gradebook(folder) as book:
         overview = book.overview("a1")
-        for record in book.records(overview):
-            files = book.sources(overview.name, record.id)
+        for grade in book.grades(overview):
+            files = book.sources(overview.name, grade.id)
 """
 
-from grader.gradebook.records import Overview, Record
+from grader.gradebook.grades import Grade, Overview
 from grader.gradebook.store import Gradebook, open_gradebook
 
-__all__ = ["Gradebook", "Overview", "Record", "open_gradebook"]
+__all__ = ["Gradebook", "Overview", "Grade", "open_gradebook"]

@@ -10,13 +10,13 @@ from typing import get_args
 from msgspec.structs import replace
 
 from grader.errors import InputError
-from grader.gradebook.records import Adjustment, Kind, Overview, in_force
+from grader.gradebook.grades import Adjustment, Kind, Overview, in_force
 from grader.gradebook.store import Gradebook
-from grader.intake.matching import finder
-from grader.intake.roster import FIRST_NAMES, IDS, LAST_NAMES, NAMES
-from grader.intake.sheet import parse_number, read_sheet, squash
-from grader.intake.student import Student
-from grader.intake.times import parse_time
+from grader.lms.matching import finder
+from grader.lms.roster import FIRST_NAMES, IDS, LAST_NAMES, NAMES
+from grader.lms.sheet import parse_number, read_sheet, squash
+from grader.lms.student import Student
+from grader.lms.times import parse_time
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 WITHDRAW = "none"
@@ -119,7 +119,7 @@ def moved(book: Gradebook, overview: Overview, old: str, new: str, reason: str) 
                     yield student, replace(adjustment, question=new, reason=f"{adjustment.reason} ({reason})")
 
 
-def record(book: Gradebook, overview: Overview, changes: list[Change]) -> list[Change]:
+def store(book: Gradebook, overview: Overview, changes: list[Change]) -> list[Change]:
     """Sign and store them, all or none. Returns those that were not in force already."""
     at, new = f"{datetime.now(timezone.utc):%Y-%m-%d %H:%M} UTC", []
     try:

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from grader.errors import InputError
-from grader.gradebook.records import Enrolment, Overview
+from grader.gradebook.grades import Enrolment, Overview
 from grader.gradebook.store import Gradebook
-from grader.intake.matching import class_list, match
-from grader.intake.student import Student
+from grader.lms.matching import class_list, match
+from grader.lms.student import Student
 
 
 def enrol(

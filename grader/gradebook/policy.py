@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from grader.errors import InputError
-from grader.intake.times import parse_time
+from grader.lms.times import parse_time
 
 
 class Policy(Struct, kw_only=True):

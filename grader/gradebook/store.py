@@ -11,9 +11,9 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.errors import InputError
-from grader.gradebook.records import Adjustment, Enrolment, Graded, Overview, Record, settle
-from grader.intake.student import Student
-from grader.intake.submission import Submission
+from grader.gradebook.grades import Adjustment, Enrolment, Grade, Overview, StoredResult, settle
+from grader.lms.student import Student
+from grader.submission.model import Submission
 
 FILE = "gradebook.sqlite"
 VERSION = 1
@@ -83,11 +83,11 @@ class Gradebook:
     def last_overview(self, assignment: str) -> Overview | None:
         return self._get("assignments", assignment, "", Overview)
 
-    def records(self, overview: Overview) -> Iterator[Record]:
+    def grades(self, overview: Overview) -> Iterator[Grade]:
         """One per student, by id, each read when it is asked for."""
-        return (self.record(overview, student) for student in self.students(overview.name))
+        return (self.grade(overview, student) for student in self.students(overview.name))
 
-    def record(self, overview: Overview, student: Student) -> Record:
+    def grade(self, overview: Overview, student: Student) -> Grade:
         graded = self.graded_work(overview.name, student.fingerprint)
         return settle(overview, student, graded, self.history(overview.name, student.id))
 
@@ -104,11 +104,11 @@ class Gradebook:
         submission = self._get("submissions", assignment, self._fingerprint(assignment, student), Submission)
         return submission and replace(submission, student=student)
 
-    def graded(self, assignment: str, student: str) -> Graded | None:
+    def graded(self, assignment: str, student: str) -> StoredResult | None:
         return self.graded_work(assignment, self._fingerprint(assignment, student))
 
-    def graded_work(self, assignment: str, fingerprint: str) -> Graded | None:
-        return self._get("results", assignment, fingerprint, Graded)
+    def graded_work(self, assignment: str, fingerprint: str) -> StoredResult | None:
+        return self._get("results", assignment, fingerprint, StoredResult)
 
     def history(self, assignment: str, student: str) -> list[Adjustment]:
         """Every adjustment ever made, oldest first."""
@@ -148,7 +148,7 @@ class Gradebook:
                 "INSERT INTO adjustments VALUES (?, ?, ?, ?) EXCEPT SELECT * FROM adjustments", moving
             )
 
-    def save(self, assignment: str, submission: Submission, graded: Graded) -> None:
+    def save(self, assignment: str, submission: Submission, graded: StoredResult) -> None:
         with self.transaction():
             self._put("submissions", assignment, graded.fingerprint, submission)
             self._put("results", assignment, graded.fingerprint, graded)
@@ -161,12 +161,12 @@ class Gradebook:
             ]
             self._db.executemany("INSERT INTO adjustments VALUES (?, ?, ?, ?)", rows)
 
-    def announce(self, assignment: str, standings: dict[str, str]) -> dict[str, str]:
-        """Note these students' standings as told to staff, and return what all were told last."""
+    def note_reported(self, assignment: str, scores: dict[str, str]) -> dict[str, str]:
+        """Store the scores that staff are being shown, and return those that they were shown before."""
         with self.transaction():
             before = self._get("standings", assignment, "", dict[str, str]) or {}
-            if before != before | standings:
-                self._put("standings", assignment, "", before | standings)
+            if before != before | scores:
+                self._put("standings", assignment, "", before | scores)
         return before
 
     @contextmanager

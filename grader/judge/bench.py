@@ -4,18 +4,18 @@ from functools import cached_property
 
 import msgspec
 
-from grader.intake.assemble import Stubs, assemble
-from grader.intake.cells import TRANSFORMER, is_notebook
 from grader.judge import plugin
 from grader.judge.direct import Answers, Modules
 from grader.judge.scripts import Scripts
 from grader.judge.settings import layout
 from grader.judge.suite import Suite
-from grader.program import Program
-from grader.sandbox.codec import Types
+from grader.program.assemble import Stubs, assemble
+from grader.program.cells import TRANSFORMER, is_notebook
+from grader.program.model import Program
 from grader.sandbox.launch import Template
 from grader.sandbox.supervisor import Supervisor
 from grader.sandbox.watchdog import Stopped
+from grader.wire.codec import Types
 
 # Students import these unasked, and each takes longer to import than a submission takes to grade.
 POPULAR = ("matplotlib.pyplot", "scipy.special", "tqdm")

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.sandbox.lines import count_executed_lines
-from grader.sandbox.remote import Remote
+from grader.wire.handles import Remote
+from grader.wire.lines import count_executed_lines
 
 Array = NDArray[Any]
 

@@ -15,8 +15,8 @@ from grader.judge.scoring import score
 from grader.judge.settings import Job, Settings, preloaded
 from grader.judge.suite import Suite
 from grader.result import QuestionResult, Result, Status, unscored
-from grader.sandbox.codec import Types
 from grader.sandbox.launch import Template
+from grader.wire.codec import Types
 
 MAX_NOTES = 20
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 import pytest
 
 from grader.judge.suite import Test
-from grader.program import Limits, Program, locate
+from grader.limits import Limits
+from grader.program.model import Program, locate
 from grader.result import Status
-from grader.sandbox.link import clean
-from grader.sandbox.remote import RemoteError
 from grader.sandbox.supervisor import Banned
 from grader.sandbox.watchdog import Stopped, out_of_memory
+from grader.wire.handles import RemoteError
+from grader.wire.link import clean
 
 MAX_MESSAGE = 2000
 

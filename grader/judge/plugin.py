@@ -80,7 +80,7 @@ def student(request: pytest.FixtureRequest) -> Any:
     """The functions and classes under test, as attributes."""
     if STUDENT in request.config.stash:
         return request.config.stash[STUDENT]
-    from grader.sandbox.randomness import seed_generators
+    from grader.wire.randomness import seed_generators
 
     seed_generators(seed_for(request.node, "generators"))
     return _direct(request.node, "student")

@@ -14,7 +14,7 @@ from grader.judge.bench import Bench, Unloadable
 from grader.judge.outcome import Attempt, Outcome, Undefined, explain
 from grader.judge.scripts import Unrepeatable
 from grader.judge.suite import Test
-from grader.program import Limits
+from grader.limits import Limits
 from grader.sandbox.supervisor import JudgeLink, Supervisor, TemplateDied
 from grader.sandbox.watchdog import BACKSTOP_FACTOR, Stopped
 

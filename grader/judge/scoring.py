@@ -4,7 +4,7 @@ from grader.course.assignment import Question
 from grader.judge.carry import Verdict
 from grader.judge.outcome import Outcome
 from grader.judge.suite import Test
-from grader.program import Definition, Program
+from grader.program.model import Definition, Program
 from grader.result import QuestionResult, Status, TestResult, unscored
 
 GRAVEST_FIRST: tuple[Status, ...] = ("grader_error", "timeout", "out_of_memory", "failed", "error")

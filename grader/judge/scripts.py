@@ -14,7 +14,7 @@ import pytest
 
 from grader.course.assignment import read_text
 from grader.judge.suite import Suite
-from grader.sandbox.channel import MB
+from grader.limits import MB
 from grader.sandbox.conversation import Conversation, Script
 
 MAX_MB = 64

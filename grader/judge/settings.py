@@ -7,8 +7,8 @@ from pathlib import Path
 
 from grader.course.assignment import Assignment, course_folders
 from grader.course.markers import stubs, unmarked
-from grader.intake.submission import Submission
-from grader.program import Layout
+from grader.program.model import Layout
+from grader.submission.model import Submission
 
 
 @dataclass(frozen=True)

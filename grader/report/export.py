@@ -9,9 +9,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import msgspec
 
-from grader.gradebook import Overview, Record
-from grader.report.text import points
+from grader.gradebook import Grade, Overview
 from grader.result import UNSETTLED
+from grader.text import points
 
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -21,7 +21,7 @@ def _text(cell: str) -> str:
     return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+@-])", r"\1'", NOT_XML.sub("\ufffd", cell))
 
 
-def write_csv(stream: StreamWriter, overview: Overview, records: Iterable[Record]) -> None:
+def write_csv(stream: StreamWriter, overview: Overview, grades: Iterable[Grade]) -> None:
     writer = csv.writer(stream)
     titles = [
         "student",
@@ -36,55 +36,55 @@ def write_csv(stream: StreamWriter, overview: Overview, records: Iterable[Record
         "review",
     ]
     writer.writerow([*titles, *(f"{id} ({worth:g})" for id, worth in overview.points.items())])
-    for record in records:
-        questions = record.result.questions if record.result else []
+    for grade in grades:
+        questions = grade.result.questions if grade.result else []
         scores = {q.id: points(q.score) for q in questions if q.status not in UNSETTLED}
         writer.writerow(
             [
-                _text(record.id),
-                _text(record.name),
-                record.state,
-                "" if record.score is None else points(record.score),
-                points(record.max_score),
-                record.submitted_at.isoformat(" ") if record.submitted_at else "",
-                round(record.lateness.total_seconds() / 60) if record.submitted_at else "",
-                "" if record.score is None else points(record.penalty),
-                points(record.bonus),
-                _text("; ".join(record.review)),
+                _text(grade.id),
+                _text(grade.name),
+                grade.state,
+                "" if grade.score is None else points(grade.score),
+                points(grade.max_score),
+                grade.submitted_at.isoformat(" ") if grade.submitted_at else "",
+                round(grade.lateness.total_seconds() / 60) if grade.submitted_at else "",
+                "" if grade.score is None else points(grade.penalty),
+                points(grade.bonus),
+                _text("; ".join(grade.review)),
                 *(scores.get(id, "") for id in overview.points),
             ]
         )
 
 
-def write_json(stream: StreamWriter, overview: Overview, records: Iterable[Record]) -> None:
+def write_json(stream: StreamWriter, overview: Overview, grades: Iterable[Grade]) -> None:
     stream.write("[")
-    for number, record in enumerate(records):
-        fields: dict[str, Any] = {"assignment": overview.name, **msgspec.to_builtins(record)}
-        fields["lateness"] = round(record.lateness.total_seconds())
-        for question in fields["result"]["questions"] if record.result else []:
+    for number, grade in enumerate(grades):
+        fields: dict[str, Any] = {"assignment": overview.name, **msgspec.to_builtins(grade)}
+        fields["lateness"] = round(grade.lateness.total_seconds())
+        for question in fields["result"]["questions"] if grade.result else []:
             if question["status"] in UNSETTLED:
                 question["score"] = fields["result"]["score"] = None
-        if record.result and record.score is None:
+        if grade.result and grade.score is None:
             fields["result"]["score"] = None
         stream.write(f"{',' if number else ''}\n{msgspec.json.encode(fields).decode()}")
     stream.write("\n]\n")
 
 
-def write_junit(stream: StreamWriter, overview: Overview, records: Iterable[Record]) -> None:
+def write_junit(stream: StreamWriter, overview: Overview, grades: Iterable[Grade]) -> None:
     """A suite for each student, and a case for each question."""
     stream.write('<?xml version="1.0" encoding="utf-8"?>\n<testsuites>\n')
-    for record in records:
-        suite = Element("testsuite", name=f"{overview.name}.{record.id}")
+    for grade in grades:
+        suite = Element("testsuite", name=f"{overview.name}.{grade.id}")
         properties = SubElement(suite, "properties")
         for name in ("name", "state", "score", "max_score"):
-            if (value := getattr(record, name)) is not None:
+            if (value := getattr(grade, name)) is not None:
                 SubElement(
                     properties,
                     "property",
                     name=name,
                     value=value if isinstance(value, str) else points(value),
                 )
-        for question in record.result.questions if record.result else []:
+        for question in grade.result.questions if grade.result else []:
             case = SubElement(suite, "testcase", classname=suite.attrib["name"], name=question.id)
             if question.status in UNSETTLED:
                 SubElement(case, "error", type=question.status, message=question.message)
@@ -94,10 +94,10 @@ def write_junit(stream: StreamWriter, overview: Overview, records: Iterable[Reco
                     f"{test.title}\n{test.message}" for test in question.tests if test.status != "passed"
                 ]
                 SubElement(case, "failure", type=question.status, message=score).text = "\n\n".join(failed)
-        if not record.result or (record.review and suite.find("*/error") is None):
+        if not grade.result or (grade.review and suite.find("*/error") is None):
             case = SubElement(suite, "testcase", classname=suite.attrib["name"], name="submission")
             SubElement(
-                case, "error" if record.review else "skipped", message="; ".join(record.review) or "missing"
+                case, "error" if grade.review else "skipped", message="; ".join(grade.review) or "missing"
             )
         for name, path in {
             "tests": "testcase",
@@ -111,7 +111,7 @@ def write_junit(stream: StreamWriter, overview: Overview, records: Iterable[Reco
     stream.write("</testsuites>\n")
 
 
-Writer = Callable[[StreamWriter, Overview, Iterable[Record]], None]
+Writer = Callable[[StreamWriter, Overview, Iterable[Grade]], None]
 FORMATS: dict[str, tuple[Writer, str]] = {
     "csv": (write_csv, ".csv"),
     "json": (write_json, ".json"),

@@ -5,18 +5,18 @@ from typing import Any
 
 import msgspec
 
-from grader.report.text import printable
 from grader.result import UNSETTLED, QuestionResult, Result, TestResult
+from grader.text import printable
 
 NOT_GRADED = "NOT GRADED YET"
 
 
 def _output(question: QuestionResult, tests: list[TestResult]) -> str:
-    lines = [question.message, "Not attempted." * (question.status == "not_attempted")]
+    lines = [question.message, "Not attempted." if question.status == "not_attempted" else ""]
     if question.carried_from:
         lines.append(f"Graded with a right {' and '.join(question.carried_from)} in place of yours.")
     for test in tests if question.status != "not_attempted" else ():
-        lines.append(f"{test.status.replace('_', ' ')}: {test.title}{' (hidden)' * test.hidden}")
+        lines.append(f"{test.status.replace('_', ' ')}: {test.title}{' (hidden)' if test.hidden else ''}")
         details = [test.location, test.message, test.printed and f"Your code printed:\n{test.printed[:1000]}"]
         lines += [textwrap.indent(detail, "    ") for detail in details]
     if question.hint and any(test.status != "passed" for test in tests):
@@ -33,12 +33,13 @@ def _entries(question: QuestionResult, show_hidden: str) -> list[dict[str, Any]]
         status = "passed" if all(test.status == "passed" for test in tests) else "failed"
         return {"name": question.id + suffix, "status": status, "output": _output(question, tests)}
 
-    scored = entry(" (bonus)" * question.bonus, question.tests)
+    scored = entry(" (bonus)" if question.bonus else "", question.tests)
     scored |= {"score": question.score, "max_score": 0 if question.bonus else question.max_score}
     public = [test for test in question.tests if not test.hidden]
     if show_hidden == "visible" or len(public) == len(question.tests):
         return [scored]
-    return [entry(": public tests", public)] * bool(public) + [scored | {"visibility": show_hidden}]
+    scored["visibility"] = show_hidden
+    return [entry(": public tests", public), scored] if public else [scored]
 
 
 def results_json(result: Result, show_hidden: str, seconds: float) -> bytes:

@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import timedelta
 from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -13,25 +12,25 @@ from typing import TYPE_CHECKING, Any
 from msgspec import json
 from msgspec.structs import replace
 
-from grader.gradebook import Overview, Record
+from grader.gradebook import Grade, Overview
 from grader.report.files import remove_drafts, writing
-from grader.report.text import points
 from grader.result import UNSETTLED, QuestionResult
+from grader.text import counted, duration, points
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-TEMPLATES = Path(__file__).with_name("templates")
+HTML = Path(__file__).with_name("html")
 WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 STAMP = re.compile(rb"<!-- feedback (\w+) -->\s*$")
 
 
 @cache
-def templates() -> "Environment":
+def _jinja() -> "Environment":
     import jinja2
 
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
+        loader=jinja2.FileSystemLoader(HTML),
         autoescape=True,
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
@@ -44,20 +43,11 @@ def templates() -> "Environment":
     return environment
 
 
-def duration(time: timedelta) -> str:
-    parts = {"d": time.days, "h": time.seconds // 3600, "min": time.seconds // 60 % 60}
-    return " ".join(f"{count} {unit}" for unit, count in parts.items() if count)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def result_parts(record: Record) -> list[str]:
-    """The HTML of a student's standing, then that of each question."""
-    questions = record.result.questions if record.result else []
-    parts = [_question(json.encode(question), record.comments.get(question.id)) for question in questions]
-    return [_macros().standing(record), *parts]
+def result_parts(grade: Grade) -> list[str]:
+    """The HTML of a student's total, then that of each question."""
+    questions = grade.result.questions if grade.result else []
+    parts = [_question(json.encode(question), grade.comments.get(question.id)) for question in questions]
+    return [_macros().total(grade), *parts]
 
 
 @lru_cache(maxsize=512)  # most questions' results are the same for most of a class
@@ -66,12 +56,12 @@ def _question(encoded: bytes, comment: str | None) -> str:
 
 
 def _macros() -> Any:
-    return templates().get_template("result.html").module
+    return _jinja().get_template("result.html").module
 
 
 def write_page(path: Path, template: str, **context: object) -> Path:
     with writing(path) as stream:
-        stream.write(templates().get_template(template).render(context).encode())
+        stream.write(_jinja().get_template(template).render(context).encode())
     return path
 
 
@@ -83,21 +73,19 @@ def feedback_path(folder: Path, assignment: str, student: str) -> Path:
     return folder / "feedback" / assignment / f"{stem}.html"
 
 
-def write_feedback(folder: Path, overview: Overview, records: Iterable[Record]) -> list[Path]:
-    """Bring each record's page under `folder/feedback/` up to date, and return the paths of them all."""
+def write_feedback(folder: Path, overview: Overview, grades: Iterable[Grade]) -> list[Path]:
+    """Bring each grade's page under `folder/feedback/` up to date, and return the paths of them all."""
     title = overview.title or overview.name
-    layout = b"".join(path.read_bytes() for path in [Path(__file__), *sorted(TEMPLATES.iterdir())])
+    layout = b"".join(path.read_bytes() for path in [Path(__file__), *sorted(HTML.iterdir())])
     common = hashlib.sha256(layout + title.encode()).digest()
     paths = []
-    for record in records:
-        shown = replace(
-            record, result=record.result and record.result.for_student(), review=[], adjustments=[]
-        )
+    for grade in grades:
+        shown = replace(grade, result=grade.result and grade.result.for_student(), review=[], adjustments=[])
         stamp = hashlib.sha256(common + json.encode(shown)).hexdigest()
-        paths.append(path := feedback_path(folder, overview.name, record.id))
+        paths.append(path := feedback_path(folder, overview.name, grade.id))
         if _stamp(path) != stamp:
             write_page(
-                path, "feedback.html", title=title, record=shown, parts=result_parts(shown), stamp=stamp
+                path, "feedback.html", title=title, grade=shown, parts=result_parts(shown), stamp=stamp
             )
     return paths
 

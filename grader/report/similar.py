@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from grader.gradebook import Gradebook, Overview
-from grader.intake.student import Student
-from grader.program import locate
+from grader.lms.student import Student
+from grader.program.model import locate
 from grader.report.pages import write_page
 from grader.report.similarity import Fingerprinter, Pair, blocks, rank
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from parso.python.tokenize import tokenize
 from parso.utils import parse_version_string
 
-from grader.intake.files import CELL
+from grader.submission.files import CELL
 
 RUN = 12  # tokens in a fingerprint
 MAX_LINE = 1000  # characters; the tokenizer is quadratic in a line of unclosed quotes

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.gradebook import Gradebook, Overview, Record
-from grader.report.pages import TEMPLATES, duration, result_parts, write_page
-from grader.report.text import points
+from grader.gradebook import Grade, Gradebook, Overview
+from grader.report.pages import HTML, result_parts, write_page
 from grader.result import UNSETTLED, QuestionResult
+from grader.text import duration, points
 
 BANDS = 20
 Rows = list[int]  # students, by their place in the table
@@ -43,7 +43,7 @@ def outcome(question: QuestionResult) -> str:
 
 
 class ClassSummary:
-    """Takes one record at a time, and keeps only what the page shows."""
+    """Takes one grade at a time, and keeps only what the page shows."""
 
     def __init__(self, overview: Overview) -> None:
         self.overview = overview
@@ -58,33 +58,33 @@ class ClassSummary:
         self.mistakes: dict[tuple[str, str], Group] = {}
         self.behaviours: dict[tuple[str, str], Group] = {}
 
-    def add(self, record: Record, sources: dict[str, str]) -> None:
+    def add(self, grade: Grade, sources: dict[str, str]) -> None:
         row = len(self.rows)
-        questions = record.result.questions if record.result else []
+        questions = grade.result.questions if grade.result else []
         self.rows.append(
             {
-                "id": record.id,
-                "name": record.name,
-                "state": record.state,
-                "score": record.score,
-                "late": record.lateness.total_seconds(),
-                "lateness": duration(record.lateness),
+                "id": grade.id,
+                "name": grade.name,
+                "state": grade.state,
+                "score": grade.score,
+                "late": grade.lateness.total_seconds(),
+                "lateness": duration(grade.lateness),
                 "marks": self._store([outcome(question) for question in questions]),
                 "mistakes": [question.mistake for question in questions if question.mistake],
             }
         )
-        graded = set(record.result.files.values()) if record.result else set()
+        graded = set(grade.result.files.values()) if grade.result else set()
         names = sorted(sources, key=lambda name: (name not in graded, name))
         files = [(name, self._store(sources[name].split("\n\n"))) for name in names]
-        self.details.append((self._store(result_parts(record)), files))
-        self.states[record.state].append(row)
-        if record.lateness:
+        self.details.append((self._store(result_parts(grade)), files))
+        self.states[grade.state].append(row)
+        if grade.lateness:
             self.states["late"].append(row)
-        if record.score is not None:
-            self.final[row] = record.score
-        if record.result:
-            self.so_far[row] = record.result.score
-        for reason in record.review:
+        if grade.score is not None:
+            self.final[row] = grade.score
+        if grade.result:
+            self.so_far[row] = grade.result.score
+        for reason in grade.review:
             self.review[reason].append(row)
         for question in questions:
             self._count(row, question)
@@ -131,10 +131,10 @@ def largest_first(groups: dict[tuple[str, str], Group], at_least: int) -> list[G
 
 def write_report(book: Gradebook, overview: Overview) -> Path:
     summary = ClassSummary(overview)
-    for record in book.records(overview):
-        summary.add(record, book.sources(overview.name, record.id))
+    for grade in book.grades(overview):
+        summary.add(grade, book.sources(overview.name, grade.id))
     scores = list(summary.scores.values())
-    script = (TEMPLATES / "report.js").read_text("utf-8")
+    script = (HTML / "report.js").read_text("utf-8")
     return write_page(
         book.folder / "report" / f"{overview.name}.html",
         "report.html",

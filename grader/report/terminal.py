@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from grader.report.text import points, printable
 from grader.result import FAILING, UNSETTLED, QuestionResult, Result, Status
+from grader.text import points, printable
 
 if TYPE_CHECKING:
     from rich.console import Console
-
-__all__ = ["console", "print_json", "print_result", "printable"]
 
 # symbol, its stand-in where the terminal has only ASCII, colour, and words
 LOOKS: dict[Status, tuple[str, str, str, str]] = {
@@ -57,10 +55,11 @@ def _print_failures(question: QuestionResult) -> None:
         test for n, test in enumerate(failed) if all(test.message != other.message for other in failed[:n])
     ]
     for test in (shown := distinct[:MAX_TESTS_SHOWN]):
-        say(test.title + " (hidden)" * test.hidden, indent=2)
+        say(f"{test.title} (hidden)" if test.hidden else test.title, indent=2)
         say(f"{test.location}: {test.message}" if test.location else test.message, indent=4)
         if lines := [line[:200] for line in test.printed.splitlines()]:
-            lines[MAX_PRINTED_LINES:] = ["[the rest is cut]"] * (len(lines) > MAX_PRINTED_LINES)
+            if len(lines) > MAX_PRINTED_LINES:
+                lines[MAX_PRINTED_LINES:] = ["[the rest is cut]"]
             say("\n  ".join(["Your code printed:", *lines]), "dim", 4)
     if more := len(failed) - len(shown):
         say(f"{more} more {'tests fail' if more > 1 else 'test fails'}.", "dim", 2)
@@ -69,9 +68,8 @@ def _print_failures(question: QuestionResult) -> None:
 def _print_question(question: QuestionResult, width: int) -> None:
     _, _, style, words = LOOKS[question.status]
     score = f"{points(question.score)}/{points(question.max_score)}"
-    remarks = filter(
-        None, [words, "bonus" * question.bonus, question.location * (question.status in FAILING)]
-    )
+    location = question.location if question.status in FAILING else ""
+    remarks = filter(None, [words, "bonus" if question.bonus else "", location])
     say("  ".join([f"{_symbol(question.status)} {question.id:{width}}", f"{score:>9}", *remarks]), style)
     if swapped := " and ".join(question.carried_from):
         say(f"Graded with a right {swapped} in place of yours, so that one mistake costs once.", "dim", 2)
@@ -93,7 +91,7 @@ def print_total(result: Result) -> None:
     total = f"Score: {points(result.score)}/{points(result.max_score)}"
     say(total if is_final else f"{total} so far; some questions have no score yet", "bold")
     if result.hidden_points:
-        more = f"{points(result.hidden_points)} more point{'s' * (result.hidden_points != 1)}"
+        more = f"{points(result.hidden_points)} more point{'' if result.hidden_points == 1 else 's'}"
         say(f"These are the public tests only. Hidden tests hold {more}.")
 
 

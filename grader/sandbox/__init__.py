@@ -1,1 +1,1 @@
-"""Template, worker, confinement, limits and the wire. Knows nothing of points."""
+"""Processes, confinement and limits. Knows nothing of points."""

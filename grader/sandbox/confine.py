@@ -14,9 +14,9 @@ from typing import Any
 
 import msgspec
 
+from grader.limits import MB
 from grader.sandbox.folders import MAX_FILE_BYTES
 
-MB = 2**20
 MAX_OPEN_FILES = 64
 NOBODY = 65534
 TRUNCATE_ABI = 3  # an older Landlock lets a worker empty any file that its user owns
@@ -104,7 +104,7 @@ def _seccomp_program(may_write: bool) -> bytes:
     import pyseccomp as seccomp
     from pyseccomp import ALLOW, EQ, MASKED_EQ, Arg
 
-    rules = [(name,) for name in (ALLOWED + " " + WRITING * may_write).split()]
+    rules = [(name,) for name in (f"{ALLOWED} {WRITING}" if may_write else ALLOWED).split()]
     conditional: list[Any] = [("prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))]
     conditional += [("clone", Arg(0, MASKED_EQ, CLONE_THREAD | CLONE_VFORK, CLONE_THREAD))]
     commands = (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC)
@@ -204,7 +204,8 @@ class Confinement:
         _call("capget", header, held)
         (effective,) = struct.unpack_from("I", held)
         # The interpreter may lie in root's home. Landlock still decides what can be opened.
-        kept = (effective & CAP_DAC_READ_SEARCH or effective & CAP_DAC_OVERRIDE) * (self.level == "landlock")
+        reading = effective & CAP_DAC_READ_SEARCH or effective & CAP_DAC_OVERRIDE
+        kept = reading if self.level == "landlock" else 0
         os.chown(scratch, NOBODY, NOBODY)
         _call("prctl", PR_SET_KEEPCAPS, 1, 0, 0, 0)
         os.setgroups([])

@@ -9,7 +9,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from grader.sandbox.channel import MB
+from grader.limits import MB
 from grader.sandbox.watchdog import Stopped, Watchdog
 
 MAX_KEPT_MB = 16  # of one conversation

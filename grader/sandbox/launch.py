@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from grader.errors import InputError
-from grader.program import Layout
+from grader.program.model import Layout
 from grader.sandbox import folders
-from grader.sandbox.channel import Channel
+from grader.wire.channel import Channel
 
 ONE_CPU_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 ONE_CPU_THREAD |= {"VECLIB_MAXIMUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}

@@ -11,15 +11,16 @@ from typing import Any
 
 import msgspec
 
-from grader.program import Limits, Program
-from grader.sandbox.channel import MB, Channel, Oversized, decode, frame
-from grader.sandbox.codec import TooComplex, Types
+from grader.limits import MB, Limits
+from grader.program.model import Program
 from grader.sandbox.conversation import Conversation, Heard
 from grader.sandbox.launch import Template
-from grader.sandbox.link import Link, Operations
-from grader.sandbox.randomness import seed_generators
-from grader.sandbox.remote import Remote
 from grader.sandbox.watchdog import Stopped, Watchdog, out_of_memory
+from grader.wire.channel import Channel, Oversized, decode, frame
+from grader.wire.codec import TooComplex, Types
+from grader.wire.handles import Remote
+from grader.wire.link import Link, Operations
+from grader.wire.randomness import seed_generators
 
 MAX_REPLY_MB = 16
 MAX_TEST_REPLIES_MB = 256

@@ -16,10 +16,10 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from grader.program import Layout
+from grader.program.model import Layout
 from grader.sandbox import confine, folders
-from grader.sandbox.channel import Channel
 from grader.sandbox.worker import Worker
+from grader.wire.channel import Channel
 
 
 class Server:

@@ -7,10 +7,9 @@ import time
 from functools import cached_property
 from typing import Any
 
-from grader.program import Limits
+from grader.limits import MB, Limits
 from grader.result import Status
 from grader.sandbox import folders
-from grader.sandbox.channel import MB
 from grader.sandbox.launch import Process, can_fork
 
 TICK = 0.05

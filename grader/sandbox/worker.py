@@ -10,16 +10,16 @@ from typing import Any, NoReturn
 import msgspec
 import numpy as np
 
-from grader.intake.assemble import Stubs, assemble
-from grader.intake.statements import statements
-from grader.program import Layout, Program
-from grader.sandbox import bans
-from grader.sandbox.channel import Channel
-from grader.sandbox.codec import Types
-from grader.sandbox.link import Link, Operations, clean
-from grader.sandbox.loader import MISSING, Loader
-from grader.sandbox.randomness import remove_entropy, seed_generators
-from grader.sandbox.remote import Frames
+from grader.program import bans
+from grader.program.assemble import Stubs, assemble
+from grader.program.loader import MISSING, Loader
+from grader.program.model import Layout, Program
+from grader.program.statements import statements
+from grader.wire.channel import Channel
+from grader.wire.codec import Types
+from grader.wire.handles import Frames
+from grader.wire.link import Link, Operations, clean
+from grader.wire.randomness import remove_entropy, seed_generators
 
 
 class _WorkerLink(Link):
@@ -107,16 +107,16 @@ class Worker:
         self.channel.send(["assembled", msgspec.msgpack.encode(assemble(files, self.stubs))])
 
     def _load(self, encoded: bytes, skipped: list[Any], swapped: list[str], is_watched: bool) -> None:
-        def announce(module: str, index: int) -> None:
+        def on_statement(module: str, index: int) -> None:
             if is_watched:
                 self.channel.send(["running", module, index])
 
         program = msgspec.msgpack.decode(encoded, type=Program)
         self.is_testing, self.banned = False, []
-        self.loader = Loader(program, set(map(tuple, skipped)), swapped, self._ask_reference, announce)
+        self.loader = Loader(program, set(map(tuple, skipped)), swapped, self._ask_reference, on_statement)
         seed_generators(0)
         self.loader.load()
-        found = {name: self.loader.find(file, name) for name, file in self.stubs.home_of.items()}
+        found = {name: self.loader.find(file, name) for name, file in self.stubs.file_of.items()}
         self.answers = {name: value for name, value in found.items() if callable(value)}
         notes = [clean(note) for note in self.loader.failures.values()]
         self.flush()

@@ -9,10 +9,10 @@ import pytest
 
 from grader.course.assignment import find
 from grader.errors import InputError
-from grader.intake.submission import Submission
-from grader.judge import cluster as client
-from grader.judge import node
 from grader.judge.settings import Settings
+from grader.pool import cluster as client
+from grader.pool import node
+from grader.submission.model import Submission
 
 CENTRE = "return x - np.mean(x, axis=0)"
 SLOW = CENTRE, f"__import__('time').sleep(0.1); {CENTRE}"
@@ -124,8 +124,8 @@ def test_a_node_with_other_versions_grades_nothing(cluster, tiny, monkeypatch):
             f"On {socket.gethostname()}: Other people's code is not graded here",
         ),
         (
-            "import grader.judge; sys.modules['grader.judge'] = None",
-            "sys.modules['grader.judge'] = sys.modules['grader'].judge",
+            "import grader.pool; sys.modules['grader.pool'] = None",
+            "sys.modules['grader.pool'] = sys.modules['grader'].pool",
             "Backgrade is not installed there",
         ),
     ],

@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 
-from grader.intake import files
-from grader.intake.files import MB, Member, read_members, read_path
+from grader.submission import files
+from grader.submission.files import MB, Member, read_members, read_path
 
 
 def zipped(entries, method=zipfile.ZIP_DEFLATED):

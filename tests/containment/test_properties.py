@@ -14,8 +14,8 @@ from hypothesis.extra import numpy as arrays
 from benchmarks import fuzz
 from grader.course.markers import CLOSE, OPEN, stub
 from grader.errors import InputError
-from grader.intake.statements import statements
-from grader.sandbox.codec import Codec, Types
+from grader.program.statements import statements
+from grader.wire.codec import Codec, Types
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)

@@ -43,7 +43,7 @@ def test_an_installed_wheel_starts_builds_grades_and_releases_a_course(wheel, sh
     shutil.copytree(course / "solutions/a1_mine", tmp_path / "class/student-002")
     assert "lowest 7, highest 10" in grader("batch a1 ../class --jobs 1")
     grader("release")
-    assert (course / "release/.harness/grader/report/templates/base.html").exists()
+    assert (course / "release/.harness/grader/report/html/base.html").exists()
     assert "numpy" in (course / "release/.harness/pyproject.toml").read_text()
 
 

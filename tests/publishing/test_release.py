@@ -11,7 +11,7 @@ import pytest
 
 from grader.course import bundle, markers
 from grader.course.assignment import Assignment, find_all
-from grader.intake.files import read_path
+from grader.submission.files import read_path
 
 REPOSITORY = Path(__file__).parents[2]
 

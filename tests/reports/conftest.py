@@ -3,11 +3,11 @@ import shutil
 import pytest
 
 from grader.gradebook import Overview, open_gradebook
+from grader.gradebook.grades import Conditions, StoredResult
 from grader.gradebook.policy import Policy
-from grader.gradebook.records import Conditions, Graded
-from grader.intake.student import Student
-from grader.intake.submission import Submission
+from grader.lms.student import Student
 from grader.result import QuestionResult, Result, TestResult
+from grader.submission.model import Submission
 
 OVERVIEW = Overview(
     name="week1",
@@ -39,7 +39,7 @@ class Class:
         ]
         result = Result(assignment="week1", student=id, score=4 + spread, max_score=10, questions=questions)
         submission = Submission(student=id, files=files or {"stats.py": f"# by {id}\n"})
-        graded = Graded(
+        graded = StoredResult(
             result=result, fingerprint=id, submission=submission.digest(), conditions=Conditions()
         )
         self.book.save("week1", submission, graded)
@@ -47,7 +47,7 @@ class Class:
 
     def enrol(self, *missing):
         self.book.enrol(OVERVIEW, self.students + [Student(id=id) for id in missing], {})
-        return list(self.book.records(OVERVIEW))
+        return list(self.book.grades(OVERVIEW))
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from grader.gradebook.records import Adjustment
+from grader.gradebook.grades import Adjustment
 from grader.report.pages import write_feedback
 from grader.report.similar import write_similar
 from grader.report.staff import write_report
@@ -84,9 +84,7 @@ def test_one_comment_is_saved_for_a_whole_group(page, klass, cli):
         press(page, "Enter")
     download.value.save_as(sheet := klass.book.folder / "comments.csv")
     assert cli("adjust", "week1", "--csv", sheet, "--out", klass.book.folder).returncode == 0
-    comments = {
-        record.id: record.comments for record in klass.book.records(klass.overview) if record.comments
-    }
+    comments = {record.id: record.comments for record in klass.book.grades(klass.overview) if record.comments}
     assert comments == {id: {"spread": 'Take the "root", n/a.'} for id in ("s10", "s2")}
 
 

@@ -2,7 +2,7 @@ import subprocess
 import sys
 from datetime import datetime, timezone
 
-from grader.gradebook.records import Adjustment
+from grader.gradebook.grades import Adjustment
 from grader.report.pages import feedback_path, remove_other_feedback, write_feedback
 from grader.report.similar import write_similar
 from grader.report.staff import ClassSummary, write_report

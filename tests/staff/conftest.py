@@ -87,12 +87,12 @@ class Desk:
         assert code == status, out + err
         return out if status != 2 else " ".join(err.split())
 
-    def records(self, assignment="a1"):
+    def grades(self, assignment="a1"):
         with open_gradebook(Path("grades")) as book:
-            return {record.id: record for record in book.records(book.overview(assignment))}
+            return {record.id: record for record in book.grades(book.overview(assignment))}
 
     def scores(self):
-        return {id: r.state if r.score is None else r.score for id, r in self.records().items()}
+        return {id: r.state if r.score is None else r.score for id, r in self.grades().items()}
 
     def lines(self, *arguments, status=0):
         return [json.loads(line) for line in self.run(*arguments, "--json", status=status).splitlines()]
@@ -142,5 +142,5 @@ def desk(real_desk, monkeypatch):
                 seed=settings.seed,
             )
 
-    monkeypatch.setitem(sys.modules, "grader.judge.pool", SimpleNamespace(grade_class=grade_class))
+    monkeypatch.setitem(sys.modules, "grader.pool.local", SimpleNamespace(grade_class=grade_class))
     return real_desk

@@ -74,7 +74,7 @@ def test_new_work_after_a_score_was_set(desk):
 def test_from_a_sheet(desk, sheet):
     assert "3 adjustments recorded" in desk.run("adjust", "a1", "--csv", desk.file("a.csv", sheet))
     assert desk.scores() == {"s1": 11, "s2": 8.5}
-    assert desk.records()["s2"].comments == {"negate": "- Close"}
+    assert desk.grades()["s2"].comments == {"negate": "- Close"}
     assert "0 adjustments recorded" in desk.run("adjust", "a1", "--csv", "a.csv")
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from grader.gradebook import open_gradebook
 from grader.gradebook.policy import Policy
-from grader.intake.times import parse_time
+from grader.lms.times import parse_time
 
 POLICY = "--due", "2027-03-01 23:59 America/New_York", "--late-penalty", "10"
 
@@ -44,7 +44,7 @@ def test_other_settings_regrade(desk, option):
 
 def test_other_library_versions_regrade(desk, monkeypatch):
     desk.run("batch", "a1", desk.pair())
-    monkeypatch.setattr("grader.commands.batch.versions", lambda assignment: {"numpy": "0.1"})
+    monkeypatch.setattr("grader.cli.batch.versions", lambda assignment: {"numpy": "0.1"})
     desk.run("batch", "a1", "class")
     assert desk.graded == ["s1", "s2"]
     with open_gradebook(Path("grades")) as book:
@@ -63,7 +63,7 @@ def test_a_grader_error_has_no_score_and_is_graded_again(desk):
 
 def test_a_read_that_failed_once_is_tried_again(desk, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("grader.intake.files.decode", lambda data: Path("gone").read_text())
+        patch.setattr("grader.submission.files.decode", lambda data: Path("gone").read_text())
         desk.run("batch", "a1", desk.pair())
     assert desk.scores() == {"s1": "needs_review", "s2": "needs_review"}
     desk.run("batch", "a1", "class")
@@ -95,7 +95,7 @@ def test_assignments_share_a_gradebook(desk):
     desk.run("batch", "a1", desk.pair())
     desk.run("batch", "a2", "class")
     desk.run("adjust", "a2", "s1", "--score", "1", "--reason", "copied")
-    assert (desk.records("a1")["s1"].score, desk.records("a2")["s1"].score) == (10, 1)
+    assert (desk.grades("a1")["s1"].score, desk.grades("a2")["s1"].score) == (10, 1)
     assert "a1_week, a2_week" in desk.run("export", status=2)
 
 
@@ -157,7 +157,7 @@ def test_an_extension_given_before_the_work_arrives(desk):
         "batch", "a1", desk.write("all", desk.under("502-88 - Student Two - Mar 5, 2027 900 AM/", desk.right))
     )
     assert desk.scores() == {"501": 8, "502": 9}
-    assert desk.records()["502"].lateness == timedelta(hours=9, minutes=1)
+    assert desk.grades()["502"].lateness == timedelta(hours=9, minutes=1)
 
 
 @pytest.mark.parametrize(

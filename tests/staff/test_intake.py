@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.intake.files import Member, read_members
-from grader.intake.work import CODE
+from grader.lms.work import CODE
+from grader.submission.files import Member, read_members
 
 
 def zipped(files):
@@ -94,7 +94,7 @@ def test_the_last_attempt_with_code_counts_and_earlier_ones_complete_it(desk):
         | attempt(10, {"a.pdf": ""})
     )
     desk.run("batch", "a1", desk.write("all", files))
-    record = desk.records()["501"]
+    record = desk.grades()["501"]
     assert (record.score, record.submitted_at.day) == (10, 2)
     assert "took 'double.py' from an earlier attempt" in record.result.notes
 
@@ -134,7 +134,7 @@ def test_two_kinds_of_id_are_not_confused(desk):
     files = desk.under("onestudent_4001_901_", desk.right)
     roster = desk.file("roster.csv", "id,name\n4001,Student Other\n77,Student One\n")
     desk.run("batch", "a1", desk.write("all", files), "--roster", roster)
-    assert {r.name: r.score for r in desk.records().values()} == {"Student One": 10, "Student Other": None}
+    assert {r.name: r.score for r in desk.grades().values()} == {"Student One": 10, "Student Other": None}
 
 
 def test_namesakes_are_matched_only_when_the_roster_tells_them_apart(desk):
@@ -166,7 +166,7 @@ def test_rosters_as_people_save_them(desk, roster):
         "--roster",
         desk.file("r.csv", roster),
     )
-    assert [(r.id, r.name, r.score) for r in desk.records().values()] == [
+    assert [(r.id, r.name, r.score) for r in desk.grades().values()] == [
         ("007", "Zoë Ñ", 10),
         ("008", "B", None),
     ]

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.errors import InputError
-from grader.intake import lms
-from grader.intake.lms import Label
-from grader.intake.times import parse_time
+from grader.lms import names as lms
+from grader.lms.names import Label
+from grader.lms.times import parse_time
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 ids = st.integers(100, 10**9).map(str)

@@ -28,7 +28,7 @@ def stored():
         return 0
     with open_gradebook(Path("grades")) as book:
         return sum(
-            bool(record.result) for name in book.assignments() for record in book.records(book.overview(name))
+            bool(record.result) for name in book.assignments() for record in book.grades(book.overview(name))
         )
 
 

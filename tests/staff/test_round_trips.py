@@ -74,7 +74,7 @@ def test_blackboard(real_desk):
         f"{two}_d.py": desk.right["double.py"],
     }
     desk.run("batch", "a1", desk.write("gradebook_ml_Week_1_2027.zip", files), "-j1")
-    assert desk.records()["s_two"].result.files == {"double.py": "double.py"}
+    assert desk.grades()["s_two"].result.files == {"double.py": "double.py"}
     sheet = "Last Name,First Name,Username,Week_1 [Total Pts: 10 Score] |55\nOne,S,s_one,\nTwo,S,s_two,\n"
     check_upload(desk, sheet, "sheet", 3, ["10", "6"])
 
@@ -101,7 +101,7 @@ submission_2:
     files |= {"submission_metadata.yml": index, "submission_3/double.py": ""}
     out = desk.run("batch", "a1", desk.write("export.zip", desk.under("assignment_9_export/", files)), "-j1")
     assert "submission_3" in out
-    assert desk.records()["0071"].submitted_at.isoformat() == "2027-03-01T10:00:00-08:00"
+    assert desk.grades()["0071"].submitted_at.isoformat() == "2027-03-01T10:00:00-08:00"
     check_upload(desk, CANVAS, "canvas", 6, ["6", "10", "10"])
 
 
@@ -112,7 +112,7 @@ def test_adjustments_outlive_a_change_to_a_hidden_test(real_desk):
         "adjust", "a1", "s2", "-q", "negate", "--score", "1.5", "--comment", "Nearly.", "--reason", "appeal"
     )
     assert desk.scores() == {"s1": 10, "s2": 7.5}
-    seed = desk.records()["s1"].result.seed
+    seed = desk.grades()["s1"].result.seed
 
     desk.write("class", {"s1/double.py": "def double(x):\n    return x * x\n"})
     assert "1 submission graded, 1 unchanged" in desk.run("batch", "a1", "class", "-j1")
@@ -122,6 +122,6 @@ def test_adjustments_outlive_a_change_to_a_hidden_test(real_desk):
 
     assert "Scores that moved (1)\n  s1: 10 -> 4\n" in out
     assert desk.scores() == {"s1": 4, "s2": 7.5}
-    assert desk.records()["s1"].result.seed == seed != ""
+    assert desk.grades()["s1"].result.seed == seed != ""
     assert "Nearly." in Path("grades/feedback/a1_week/s2.html").read_text("utf-8")
     assert "negate score: 1.5  (appeal)" in desk.run("adjust", "a1", "s2")

@@ -1,0 +1,98 @@
+"""`grader adjust`: record a decision by staff, or show those made so far."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from grader.cli.options import ASSIGNMENT, add_gradebook_option
+from grader.cli.summary import command
+from grader.errors import InputError
+from grader.gradebook import Gradebook, Overview, adjustments, open_gradebook
+from grader.gradebook.adjustments import KINDS, Change
+from grader.lms.matching import finder
+from grader.lms.student import Student
+from grader.report.pages import write_feedback
+from grader.report.terminal import say
+from grader.text import counted
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.epilog = "The value none withdraws an adjustment. With no change to make, the history is shown."
+    parser.add_argument("assignment", help=ASSIGNMENT)
+    who = parser.add_mutually_exclusive_group()
+    who.add_argument("student", nargs="?", help="an id, user name, email address or name")
+    who.add_argument(
+        "--csv", type=Path, metavar="FILE", help="a row per student; columns are named like the options"
+    )
+    who.add_argument(
+        "--move", nargs=2, metavar=("OLD", "NEW"), help="follow a question's new id; none if removed"
+    )
+    parser.add_argument("--question", "-q", default="", help="what --score and --comment are about")
+    parser.add_argument("--score", metavar="POINTS", help="the question's score, or else the final score")
+    parser.add_argument("--bonus", metavar="POINTS", help="added after the late penalty; may be negative")
+    parser.add_argument("--comment", metavar="TEXT", help="shown on the student's feedback page")
+    parser.add_argument("--due", metavar="TIME", help="an extension")
+    parser.add_argument("--submitted", metavar="TIME", help="when the work was handed in")
+    parser.add_argument("--reason", default="", metavar="TEXT", help="required; only staff see it")
+    add_gradebook_option(parser)
+
+
+def run(options: Namespace) -> int:
+    values = {kind: value for kind in KINDS if (value := getattr(options, kind)) is not None}
+    if values and not options.student:
+        raise InputError(f"--{next(iter(values))} needs a student, and does not go with --csv or --move.")
+    with open_gradebook(options.out) as book:
+        overview = book.overview(options.assignment)
+        students = book.students(overview.name)
+        students = [finder(students)(options.student)] if options.student else students
+        if options.csv:
+            _apply(
+                book,
+                overview,
+                adjustments.from_sheet(overview, students, options.csv, options.question, options.reason),
+            )
+        elif options.move:
+            old, new = options.move
+            _apply(book, overview, list(adjustments.moved(book, overview, old, new, options.reason)))
+        elif values:
+            _apply(
+                book,
+                overview,
+                adjustments.requested(overview, students[0], options.question, values, options.reason),
+            )
+        elif options.reason:
+            raise InputError(f"Nothing to change. Give a student and one of --{', --'.join(KINDS)}.")
+        else:
+            _show_history(book, overview, students)
+    return 0
+
+
+def _apply(book: Gradebook, overview: Overview, changes: list[Change]) -> None:
+    students = list({student.id: student for student, _ in changes}.values())
+    before = [book.grade(overview, student).score_text for student in students]
+    new = adjustments.store(book, overview, changes)
+    with book.transaction():  # so that no other adjustment falls between a grade and its page
+        grades = [book.grade(overview, student) for student in students]
+        write_feedback(book.folder, overview, grades)
+        book.note_reported(
+            overview.name,
+            {grade.id: grade.score_text for grade in grades if grade.result or not grade.review},
+        )
+    for student, old, grade in zip(students, before, grades, strict=True):
+        remarks = ["final score set by staff"] if grade.overridden else grade.review
+        change = old if old == grade.score_text else f"{old} -> {grade.score_text}"
+        say("; ".join([f"{student.label}: {change}", *remarks]))
+    repeats = f", {len(changes) - len(new):,} already so" if len(new) < len(changes) else ""
+    say(f"{counted(len(new), 'adjustment')} recorded{repeats}")
+    say(f"Next: {command('export', overview, book.folder)}", "bold")
+
+
+def _show_history(book: Gradebook, overview: Overview, students: list[Student]) -> None:
+    histories = [(student, book.history(overview.name, student.id)) for student in students]
+    for student, history in histories:
+        if history:
+            say(f"{student.label}: {book.grade(overview, student).score_text}", "bold")
+        for made in history:
+            what = f"{made.question} {made.kind}".strip()
+            say(f"  {made.at}  {made.author}  {what}: {made.value or 'withdrawn'}  ({made.reason})")
+    if not any(history for _, history in histories):
+        say("No adjustments yet.")

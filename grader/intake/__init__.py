@@ -1,1 +1,0 @@
-"""Turn what students hand in into submissions. Runs none of it."""

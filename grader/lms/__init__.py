@@ -1,0 +1,1 @@
+"""Whose work is whose: downloads, rosters, sheets, times and uploads."""

@@ -1,0 +1,229 @@
+"""Split an LMS download, or a folder with one entry per student, into each student's work."""
+
+import os
+import re
+import unicodedata
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.errors import InputError
+from grader.limits import MB
+from grader.lms.names import PARSERS, Label
+from grader.lms.student import Student
+from grader.lms.times import parse_time
+from grader.lms.work import ARCHIVE, CODE, Entry, Folder, Work
+from grader.submission.files import (
+    MAX_READ_BYTES,
+    UNREADABLE,
+    Member,
+    decode,
+    is_clutter,
+    members,
+    zip_members,
+)
+
+GRADESCOPE_INDEX = "submission_metadata.yml"
+
+
+class Download(NamedTuple):
+    lms: str  # empty for plain folders and files
+    works: dict[str, Work]
+    unattributed: list[str]
+
+
+@contextmanager
+def open_download(path: Path, answer_files: list[str], skip: Path | None = None) -> Iterator[Download]:
+    """`skip` is the resolved path of a folder of ours that may lie among the submissions."""
+    with ExitStack() as stack:
+        try:
+            if path.is_dir():
+                entries = [entry for entry in _entries(path.resolve()) if entry.content != skip]
+            else:
+                entries = _entries(list(zip_members(stack.enter_context(zipfile.ZipFile(path)))))
+            download = _recognise(entries, stack) or _plain(_unwrap(entries, path), answer_files)
+        except UNREADABLE as error:
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(f"Cannot read {path} as a folder or zip of submissions: {reason}.") from None
+        if not download.works:
+            raise InputError(
+                f"Found no submissions in {path}. It should be an LMS download, or hold one folder, zip or "
+                "notebook for each student. For one student's work, use `grader grade`."
+            )
+        yield download
+
+
+def _entries(folder: Folder) -> list[Entry]:
+    found: list[tuple[str, Folder | Member]] = []
+    if isinstance(folder, Path):
+        for path in folder.iterdir():
+            name = os.fsencode(path.name).decode(errors="backslashreplace")
+            if is_clutter(name):
+                continue
+            if path.is_symlink() or not (path.is_dir() or path.is_file()):
+                found.append((name, Member(name, None)))
+            else:
+                found.append((name, path if path.is_dir() else next(members(path))))
+    else:
+        inner = defaultdict(list)
+        for member in folder:
+            name, _, rest = member.name.partition("/")
+            if rest:
+                inner[name].append(Member(rest, member.open))
+            else:
+                found.append((name, member))
+        found += inner.items()
+    entries = [Entry(unicodedata.normalize("NFC", name), content) for name, content in found]
+    return sorted(entries, key=lambda entry: entry.name)
+
+
+def _may_be_work(entry: Entry) -> bool:
+    if isinstance(entry.content, Member):
+        return bool(entry.content.open and (CODE.search(entry.name) or ARCHIVE.search(entry.name)))
+    return True
+
+
+def _recognise(entries: list[Entry], stack: ExitStack, depth: int = 0) -> Download | None:
+    """The LMS download that these entries are, or that their only folder or zip is."""
+    if index := next((entry for entry in entries if entry.name == GRADESCOPE_INDEX), None):
+        return _gradescope(index, entries)
+    for kind, parse in PARSERS.items():
+        labelled = [(label, entry) for entry in entries if (label := parse(entry.name))]
+        # An id that two names share is no id. What follows " - " is the member who uploaded for a group.
+        names = defaultdict(set)
+        for label, _ in labelled:
+            names[label.id].add(label.name.partition(" - ")[0])
+        labelled = [(label, entry) for label, entry in labelled if len(names[label.id]) == 1]
+        taken = {entry.name for _, entry in labelled}
+        others = [entry for entry in entries if entry.name not in taken]
+        if len(labelled) >= max(1, sum(map(_may_be_work, others))):
+            works = _group(kind, _apply_receipts(labelled) if kind == "Blackboard" else labelled)
+            listing = "index.html" if kind == "Brightspace" else ""
+            return Download(kind, works, [entry.name for entry in others if entry.name != listing])
+    candidates = [entry for entry in entries if _may_be_work(entry)]
+    if len(candidates) != 1 or depth == 3:
+        return None
+    name, content = candidates[0]
+    if isinstance(content, Member):
+        assert content.open
+        stream = stack.enter_context(content.open())
+        if not name.lower().endswith(".zip") or not zipfile.is_zipfile(stream):
+            return None
+        content = list(zip_members(zipfile.ZipFile(stream)))
+    if download := _recognise(_entries(content), stack, depth + 1):
+        download.unattributed.extend(entry.name for entry in entries if entry.name != name)
+    return download
+
+
+def _shared_start(names: list[str]) -> str:
+    columns = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return "".join(letters[0] for letters in columns)
+
+
+def _group(kind: str, labelled: list[tuple[Label, Entry]]) -> dict[str, Work]:
+    works: dict[str, Work] = {}
+    for label, entry in labelled:
+        work = works.setdefault(label.id, Work([Student(id=label.id, name=label.name, lms=kind)]))
+        work.attempts.setdefault(label.time, []).append(Entry(label.file or entry.name, entry.content))
+        work.students[0].marked_late = work.students[0].marked_late or label.late
+    return works
+
+
+def _unwrap(entries: list[Entry], path: Path) -> list[Entry]:
+    """Zipping a class's folder puts that folder around the students. One student's folder stays whole."""
+    if path.is_dir() or len(entries) != 1 or isinstance(entries[0].content, Member):
+        return entries
+    inner = _entries(entries[0].content)
+    is_class = sum(map(_may_be_work, inner)) > 1 and all(entry.name != "assignments" for entry in inner)
+    return inner if is_class else entries
+
+
+def _plain(entries: list[Entry], answer_files: list[str]) -> Download:
+    folders = sum(not isinstance(entry.content, Member) for entry in entries)
+    names = {entry.name for entry in entries}
+    if "assignments" in names or folders < 2 and names & set(answer_files):
+        return Download("", {}, [])  # one student's work, not a class
+    labelled, others = [], []
+    for entry in entries:
+        if not _may_be_work(entry) or entry.name in answer_files:
+            others.append(entry.name)
+        elif isinstance(entry.content, Member):
+            labelled.append((Label(ARCHIVE.sub("", CODE.sub("", entry.name))), entry))
+        else:
+            labelled.append((Label(entry.name), entry))
+    works = _group("", labelled)
+    # Clones are named <classroom>-<assignment>-<user name>, and each part may hold hyphens.
+    shared = _shared_start(list(works))
+    cuts = [hyphen.end() for hyphen in re.finditer("-", shared)]
+    for id, work in works.items():
+        work.students[0].aliases = [id[cut:] for cut in cuts if id[cut:] and not id[cut:].isdigit()]
+    return Download("", works, others)
+
+
+def _read(entry: Entry, limit: int) -> bytes:
+    if not (isinstance(entry.content, Member) and entry.content.open):
+        raise ValueError(f"{entry.name} is not a file")
+    with entry.content.open() as stream:
+        return stream.read(limit)
+
+
+def _apply_receipts(labelled: list[tuple[Label, Entry]]) -> list[tuple[Label, Entry]]:
+    """Blackboard's receipts give each user name, and the names that files had before it mangled them."""
+    people, originals = {}, {}
+    for label, entry in labelled:
+        if not label.file:
+            receipt = _read(entry, MB).decode("utf-8-sig", errors="replace")
+            who = re.match(r"[^:\n]*: (.*) \((.+)\)\s*\n", receipt)
+            if who and label.id.endswith(f"_{who[2]}"):
+                people[label.id] = who[2], who[1]
+            for original, stored in re.findall(r"Original filename: (.+?)\s*\n\s*Filename: (.*\S)", receipt):
+                originals[label.id, stored] = original
+    prefix = _shared_start([label.id for label, _ in labelled]).rfind("_") + 1
+    prefix = next((len(long) - len(id) for long, (id, _) in people.items()), prefix)
+    relabelled = []
+    for label, entry in labelled:
+        id, name = people.get(label.id, (label.id[prefix:] or label.id, ""))
+        relabelled.append(
+            (Label(id, name, originals.get((label.id, entry.name), label.file), label.time), entry)
+        )
+    return relabelled
+
+
+def _gradescope(index: Entry, entries: list[Entry]) -> Download:
+    import yaml
+
+    text = re.sub(r"(?m)^(\.\.\.|---)$", "", decode(_read(index, MAX_READ_BYTES)))
+    works, others = {}, []
+    try:
+        # This loader builds only strings, lists and dicts, so an id keeps its leading zeros.
+        records = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        for entry in entries:
+            record = records.get(entry.name, {})
+            time = parse_time(record[":created_at"]) if record.get(":created_at") else None
+            people = [
+                (person.get(":sid") or person[":email"], person.get(":name", ""), person.get(":email", ""))
+                for person in record.get(":submitters") or []
+            ]
+            group = entry.name if len(people) > 1 else ""
+            students = [
+                Student(id=id, name=name, aliases=[email], lms="Gradescope", group=group)
+                for id, name, email in people
+            ]
+            if students:
+                works[entry.name] = Work(students, {time: [entry]})
+            elif entry is not index:
+                others.append(entry.name)
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError):
+        raise ValueError(f"its {GRADESCOPE_INDEX} is not as Gradescope writes it") from None
+    everyone = [student for work in works.values() for student in work.students]
+    ids = Counter(student.id for student in everyone)
+    for student in everyone:
+        if ids[student.id] > 1:  # students type in their own ids
+            student.id = student.aliases[0]
+    if len({student.id for student in everyone}) < len(everyone):
+        raise ValueError(f"its {GRADESCOPE_INDEX} gives one student two submissions")
+    return Download("Gradescope", works, others)

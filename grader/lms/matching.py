@@ -1,0 +1,161 @@
+"""Which person in a roster or sheet handed in which work."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+
+from msgspec.structs import replace
+
+from grader.errors import InputError
+from grader.lms.sheet import squash
+from grader.lms.student import Student
+
+# Their downloads and sheets share an id, which means nothing anywhere else.
+OWN_IDS = ("Canvas", "Moodle")
+Check = Callable[[Student, Student, str], bool]  # given a row, a student, and the key that they share
+
+
+def loosely(id: str) -> str:
+    """An id as it is after a spreadsheet has taken it for a number, or a person has typed it."""
+    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", id)
+    return number[1] if number else id.casefold()
+
+
+def _words(name: str) -> list[str]:
+    return [word for part in re.split(r"[\s,_-]+", name) if (word := squash(part))]
+
+
+def _spellings(person: Student) -> set[str]:
+    """The name, starting from each of its words. Some Brightspace sites put the user name first."""
+    words = _words(person.name)
+    names = {"".join(words[start:] + words[:start]) for start in range(len(words))}
+    return names | {squash(id) + name for id in (person.id, *person.aliases) for name in names}
+
+
+def _own_id(person: Student) -> list[str]:
+    return [f"{person.lms} {loosely(person.id)}"] if person.lms in OWN_IDS else []
+
+
+def _ids(person: Student) -> list[str]:
+    return [person.id, *person.aliases]
+
+
+def _loose_ids(person: Student) -> list[str]:
+    return [loosely(id) for id in _ids(person)]
+
+
+def _names_agree(row: Student, student: Student, least: int = 2) -> bool:
+    """In at least this many words. Classmates often share one."""
+    name, words = squash(student.name), _words(row.name)
+    return name in _spellings(row) or sum(len(word) > 1 and word in name for word in words) >= least
+
+
+def _is_internal(person: Student, id: str, systems: tuple[str, ...]) -> bool:
+    return person.lms in systems and id in (person.id, loosely(person.id))
+
+
+def _same_id(row: Student, student: Student, id: str) -> bool:
+    """An LMS's internal number can be, by chance, the university's number for someone else."""
+    if row.lms == student.lms in OWN_IDS:
+        return False
+    theirs = _is_internal(student, id, (*OWN_IDS, "Brightspace"))
+    if id.isdigit() and row.name and student.name:
+        return _names_agree(row, student, 2 if theirs or _is_internal(row, id, OWN_IDS) else 1)
+    return not (theirs and row.lms)
+
+
+def _unique(everyone: list[Student], keys: Callable[[Student], Iterable[str]]) -> dict[str, Student]:
+    pairs = [(key, person) for person in everyone for key in set(keys(person)) if key]
+    counts = Counter(key for key, _ in pairs)
+    return {key: person for key, person in pairs if counts[key] == 1}
+
+
+def match(rows: list[Student], students: list[Student]) -> dict[str, Student]:
+    """Each row's student, by row id. Stronger evidence goes first. What fits two counts for neither."""
+    rows = list({row.id: row for row in rows}.values())
+    teams = {squash(row.group) for row in rows} - {""}
+    by_id = {student.id: student for student in students}
+    matched: dict[str, Student] = {}
+
+    def team_names(student: Student) -> list[str]:
+        names = [student.name.partition(" - ")[0]] if student.lms else _ids(student)
+        return [] if student.roster_id else [squash(name) for name in names if squash(name) in teams]
+
+    def same_own_id(row: Student, student: Student, _: str) -> bool:
+        # A team's folder in Moodle has the team's number, which may also be some participant's.
+        may_be_team = row.lms == "Moodle" and row.group
+        return not may_be_team or (not team_names(student) and (not row.name or _names_agree(row, student)))
+
+    def same_name(row: Student, student: Student, _: str) -> bool:
+        has_better_id = student.lms in ("Gradescope", "Blackboard") and row.id != row.name
+        return not has_better_id and not row.lms == student.lms in OWN_IDS
+
+    def pair(listed: dict[str, Student], found: dict[str, Student], same: Check) -> None:
+        pairs = {
+            (row.id, found[key].id)
+            for key, row in listed.items()
+            if key in found and same(row, found[key], key)
+        }
+        row_counts = Counter([*(row for row, _ in pairs), *matched])
+        counts = Counter([*(id for _, id in pairs), *(student.id for student in matched.values())])
+        matched.update({row: by_id[id] for row, id in pairs if row_counts[row] == counts[id] == 1})
+
+    for keys, same in ((_own_id, same_own_id), (_ids, _same_id), (_loose_ids, _same_id)):
+        pair(_unique(rows, keys), _unique(students, keys), same)
+    pair(
+        _unique(rows, _spellings),
+        _unique(students, lambda student: [squash(student.name or student.id)]),
+        same_name,
+    )
+
+    # An LMS may file a team's work under one member's id. A folder with a student's id is theirs alone.
+    alone = {student.id for student in matched.values() if not student.lms}
+    team_work = _unique([student for student in students if student.id not in alone], team_names)
+    return {row.id: team_work[squash(row.group)] for row in rows if squash(row.group) in team_work} | matched
+
+
+def class_list(roster: list[Student], handed_in: list[Student]) -> list[Student]:
+    """Everyone on the roster, with their work if they have any, and whoever else handed in."""
+    matched = match(roster, handed_in)
+    sharers = Counter(student.id for student in matched.values())
+    everyone = {student.id: student for student in handed_in if student.id not in sharers}
+    taken = {student.id for student in handed_in if sharers[student.id] < 2}
+    for row in {row.id: row for row in roster}.values():
+        student = matched.get(row.id)
+        if student and sharers[student.id] == 1 and squash(student.name or student.id) != squash(row.group):
+            person = replace(student, name=row.name or student.name)
+        else:
+            id = row.id if row.id not in taken or (student and student.id == row.id) else f"{row.id} (roster)"
+            person = replace(student or row, id=id, name=row.name, lms=row.lms, aliases=[], group=row.group)
+        person.aliases = [id for id in dict.fromkeys([*_ids(row), *person.aliases]) if id != person.id]
+        person.roster_id = row.id
+        person.submitted_at = (row.submitted_at or student.submitted_at) if student else None
+        everyone[person.id] = person
+    return sorted(everyone.values(), key=lambda person: person.id)
+
+
+def finder(students: list[Student]) -> Callable[[str], Student]:
+    """Looks up the one student whom staff mean by an id, an alias or a name."""
+    indexes: list[dict[str, list[Student]]] = [defaultdict(list) for _ in range(3)]
+    for student in students:
+        for index, keys in zip(
+            indexes, ([student.id], _loose_ids(student), _spellings(student)), strict=True
+        ):
+            for key in set(keys):
+                index[key].append(student)
+
+    def find(text: str) -> Student:
+        keys = text, loosely(text.removeprefix("#")), squash(text)
+        found = next((index[key] for index, key in zip(indexes, keys, strict=True) if key in index), [])
+        if not found:
+            advice = [f"Did you mean {id}?" for id in get_close_matches(text, indexes[0], 1)]
+            advice.append("For missing work, give `grader batch` a --roster.")
+            raise InputError(f"No student is called {text!r}. {' '.join(advice)}")
+        if len(found) > 1:
+            raise InputError(
+                f"{text!r} could be {' or '.join(student.label for student in found)}. Give the id."
+            )
+        return found[0]
+
+    return find

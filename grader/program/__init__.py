@@ -1,0 +1,1 @@
+"""From submitted source to statements to loaded modules. Runs inside the worker."""

@@ -1,0 +1,1 @@
+"""One student's files, read within stated limits. Runs none of them."""

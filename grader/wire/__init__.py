@@ -1,0 +1,1 @@
+"""How calls and values cross between the judge and a worker."""
