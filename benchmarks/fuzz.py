@@ -88,7 +88,7 @@ TOKENS = [
     "\n<<<<<<< a\n",
     "\n>>>>>>> b\n",
 ]
-TOKENS += ["\n# %% cell 1\n", "%%time\n", "get_ipython()", "\nreturn ", "lambda: ", "not ", "def ²", "\n    "]
+TOKENS += ["%%time\n", "get_ipython()", "\nreturn ", "lambda: ", "not ", "def ²", "\n    "]
 
 
 def damage_tree(rng: random.Random, tree: list[Any], odd: list[Any]) -> None:
@@ -226,7 +226,7 @@ def intake(rng: random.Random) -> bool:
         warnings.simplefilter("ignore")
         submission = read_members("student-001", [Member(name, partial(io.BytesIO, data))])
         msgspec.json.encode(submission)
-        msgspec.msgpack.encode(assemble(submission.files, _stubs()))
+        msgspec.msgpack.encode(assemble(submission, _stubs()))
     return not submission.refused
 
 

@@ -11,8 +11,7 @@ import msgspec
 from grader.course.assignment import Assignment, find
 from grader.course.markers import stubs
 from grader.errors import InputError
-from grader.submission.files import CELL
-from grader.submission.model import Submission
+from grader.submission.model import Cells, Submission
 
 # Jupyter and Colab say which cell each run came from, and JupyterLab which cells have been deleted.
 _cell_ids: dict[int, str] = {}  # by place in the history
@@ -31,11 +30,11 @@ def _note_cell(_: Any) -> None:
     _deleted.discard(id)
 
 
-def _code() -> str:
+def _code() -> Cells:
     """Each cell as it was last run, so that no earlier version hides a fault that the notebook now has."""
     history = enumerate(_shell().history_manager.input_hist_raw)
-    cells = {_cell_ids.get(number) or number: f"{CELL}{number}\n{source}\n" for number, source in history}
-    return "".join(text for id, text in cells.items() if id not in _deleted)
+    cells = {_cell_ids.get(number) or number: (number, source) for number, source in history if number}
+    return dict(cell for id, cell in cells.items() if id not in _deleted)
 
 
 def start(folder: str) -> Callable[..., None]:
@@ -66,12 +65,12 @@ def start(folder: str) -> Callable[..., None]:
     return check
 
 
-def _grade(assignment: Assignment, question: str, code: str) -> None:
+def _grade(assignment: Assignment, question: str, code: Cells) -> None:
     from grader.judge.settings import Job, Settings
     from grader.pool.local import open_judge
     from grader.report.terminal import print_result
 
-    work = Submission(student=assignment.name, files={f"{assignment.name}.ipynb": code})
+    work = Submission(student=assignment.name, notebooks={f"{assignment.name}.ipynb": code})
     with open_judge(assignment, Settings(assignment.default_seed, sandbox=None)) as judge:
         result = judge.grade(Job(work, [question] if question else None))
     if not result.files and all(found.status == "needs_review" for found in result.questions):
@@ -83,6 +82,6 @@ def _grade(assignment: Assignment, question: str, code: str) -> None:
 
 if __name__ == "__main__":
     try:
-        _grade(find(sys.argv[1]), sys.argv[2], msgspec.json.decode(sys.stdin.buffer.read()))
+        _grade(find(sys.argv[1]), sys.argv[2], msgspec.json.decode(sys.stdin.buffer.read(), type=Cells))
     except InputError as error:
         sys.exit(str(error))

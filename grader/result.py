@@ -57,6 +57,7 @@ class QuestionResult(Struct, kw_only=True):
     location: str = ""
     message: str = ""  # about the whole question; never holds anything from a hidden test
     mistake: str | None = None  # the name of the known mistake that gave the hint
+    sealed: bool = True  # false if any of its tests ran in the worker
     behaviour: str = ""  # equal for two students whose answers fail in exactly the same way
 
 
@@ -71,6 +72,7 @@ class Result(Struct, kw_only=True):
     files: dict[str, str] = {}  # answer file -> the submitted file that was graded as it
     helpers: list[str] = []  # the other submitted files that those import
     hidden_points: float = 0  # held by hidden tests that were not at hand
+    missing_libraries: list[str] = []  # which graded code needs, and the grading machine lacks
     seed: str = ""
     confinement: str = "none"
 

@@ -1,11 +1,11 @@
 """`grader batch`: grade what has changed in a class, and bring its gradebook and feedback up to date."""
 
-import math
 import sys
-import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,18 +16,18 @@ from grader.course.assignment import Assignment, find
 from grader.errors import InputError
 from grader.gradebook import Gradebook, Overview, open_gradebook
 from grader.gradebook.enrol import enrol
-from grader.gradebook.grades import Conditions, StoredResult
+from grader.gradebook.grades import Conditions
 from grader.gradebook.policy import Policy
-from grader.judge.settings import Settings, versions
-from grader.lms.download import open_download
+from grader.gradebook.runs import Run
+from grader.judge import dependencies
+from grader.judge.settings import Finished, Settings
+from grader.lms.download import Download, open_download
 from grader.lms.roster import people, read_roster
 from grader.lms.student import Student
-from grader.report.terminal import console, print_json, say
-from grader.result import Result, exit_status
+from grader.report.terminal import print_json, progress, say
+from grader.result import exit_status
 from grader.submission.model import Submission
 from grader.text import counted
-
-STORE_EVERY_SECONDS = 0.25  # each commit waits for the disk, which would hold up a pool of many cores
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -42,6 +42,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--prune", action="store_true", help="drop earlier submissions that this download lacks"
     )
+    parser.add_argument("--force", action="store_true", help="grade everything again, changed or not")
     add_grading_options(parser)
     add_gradebook_option(parser)
     policy = parser.add_argument_group("remembered for later runs")
@@ -54,162 +55,175 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    seed = options.seed
-    found = find(options.assignment)
-    if (
-        options.out.resolve().is_relative_to(found.folder)
-        or options.out.resolve() == options.submissions.resolve()
-    ):
+    assignment, out = find(options.assignment), options.out.resolve()
+    if out.is_relative_to(assignment.folder.parent) or out == options.submissions.resolve():
         raise InputError(f"Grades cannot go in {options.out}. Give --out a folder of their own.")
-    rows = list(people(read_roster(options.roster), times=True).values()) if options.roster else None
+    roster = list(people(read_roster(options.roster), times=True).values()) if options.roster else None
     with (
-        open_download(options.submissions, found.answer_files, skip=options.out.resolve()) as download,
+        open_download(options.submissions, assignment.answer_files, skip=out) as download,
         open_gradebook(options.out, create=True) as book,
-        book.grading(found.name, lambda: print("Waiting for another run to finish.", file=sys.stderr)),
+        book.grading(assignment.name, lambda: print("Waiting for another run to finish.", file=sys.stderr)),
     ):
-        last = book.last_overview(found.name)
-        seed = seed or (last.conditions.seed if last else found.default_seed)
-        overview = Overview(
-            name=found.name,
-            title=found.manifest.title,
-            max_score=found.max_score,
-            points={id: question.points for id, question in found.questions.items()},
-            conditions=Conditions(
-                suite=found.digest(),
-                seed=seed,
-                versions=versions(found),
-                sandbox=options.sandbox,
-                carry=options.carry,
-            ),
-            policy=(last.policy if last else Policy()).updated(
-                options.due, options.grace, options.late_penalty
-            ),
-            unattributed=download.unattributed,
-        )
-        arrived = [s for key, work in download.works.items() for s in work.identify(key, found.answer_files)]
-        students = enrol(book, overview, arrived, rows, options.prune)
-        works = {student.fingerprint: download.works[student.work] for student in arrived}
-
-        def read(student: Student) -> Submission:
-            work = works.get(student.fingerprint)
-            submission = work.read(found.answer_files) if work else book.submission(found.name, student.id)
-            assert submission
-            return replace(submission, student=student.id)
-
-        def is_stale(student: Student) -> bool:
-            if not (graded := book.graded_work(found.name, student.fingerprint)):
-                return student.fingerprint in works
-            if graded.has_grader_error or graded.conditions != overview.conditions:
-                return True
-            # Work that could not be read may have met a passing fault of the disk.
-            was_refused = all(question.status == "needs_review" for question in graded.result.questions)
-            return was_refused and read(student).digest() != graded.submission
-
-        stale = {student.fingerprint: student for student in students if is_stale(student)}
-        if stale:
-            secrets = tuple(
-                path.resolve() for path in (options.submissions, options.out, options.roster) if path
-            )
-            settings = Settings(seed=seed, sandbox=options.sandbox, carry=options.carry, secrets=secrets)
-            _grade(
-                book, overview, found, settings, options.jobs, options.scheduler, list(stale.values()), read
-            )
-        scores, remarks = publish(book, overview, students)
-        present = {s.id: s for s in students if s.work in download.works and s.fingerprint in works}
-        status = _results(book, overview, present.values(), options.as_json, options.fail_under)
-
-    strangers = [student.label for student in students if not student.roster_id]
-    kept = [student.label for student in students if student.work and student.id not in present]
-    remarks["Not on the roster, or fits two people on it"] = strangers * (len(strangers) < len(students))
-    remarks["Kept from an earlier download; --prune drops them"] = kept
-    remarks["Files that belong to no student"] = download.unattributed
-    graded = sum(student.fingerprint in stale for student in students)
-    counts = f"{counted(graded, 'submission')} graded, {len(present) + len(kept) - graded:,} unchanged"
-    with redirect_stdout(sys.stderr if options.as_json else sys.stdout):
-        say(f"{found.name}{download.lms and ', from '}{download.lms}: {counts}", "bold")
-        if scores:
-            say(spread(scores, overview))
-        show_remarks(remarks, options.out / f"{found.name}-batch.txt")
-        say(f"Feedback pages: {options.out / 'feedback' / found.name}")
-        say(
-            f"Next: {command('report' if remarks['Needs review'] else 'export', overview, options.out)}",
-            "bold",
-        )
-    return status
+        batch = _Batch(options, assignment, download, book)
+        batch.enrol(roster)
+        if not batch.grade():
+            return batch.report_failure()
+        return batch.report()
 
 
-def _grade(
-    book: Gradebook,
-    overview: Overview,
-    assignment: Assignment,
-    settings: Settings,
-    jobs: int | None,
-    scheduler: str | None,
-    students: list[Student],
-    read: Callable[[Student], Submission],
-) -> None:
-    """Results are stored as they arrive, so the next run carries on from wherever this one is stopped."""
-    from rich.progress import MofNCompleteColumn, Progress
+def _overview(
+    options: Namespace, assignment: Assignment, download: Download, last: Overview | None
+) -> Overview:
+    chosen_seed = options.seed or (last.chosen_seed if last else "")
+    return Overview(
+        name=assignment.name,
+        title=assignment.manifest.title,
+        max_score=assignment.max_score,
+        points={id: question.points for id, question in assignment.questions.items()},
+        conditions=Conditions(
+            suite=dependencies.course_digest(assignment),
+            seed=chosen_seed or assignment.default_seed,
+            versions=dependencies.versions(assignment),
+            libraries=dependencies.libraries_digest(),
+            sandbox=options.sandbox,
+            carry=options.carry,
+        ),
+        chosen_seed=chosen_seed,
+        policy=(last.policy if last else Policy()).updated(options.due, options.grace, options.late_penalty),
+        unattributed=download.unattributed,
+    )
 
-    from grader.pool.local import grade_class
 
-    under_way: dict[str, tuple[Student, Submission]] = {}
-    finished: list[Result] = []
+class _Batch:
+    students: list[Student]  # the whole class
 
-    def submissions() -> Iterator[Submission]:
-        for student in students:
-            under_way[student.id] = student, read(student)
-            yield under_way[student.id][1]
+    def __init__(
+        self, options: Namespace, assignment: Assignment, download: Download, book: Gradebook
+    ) -> None:
+        self.options, self.assignment, self.download, self.book = options, assignment, download, book
+        wanted = _overview(options, assignment, download, book.last_overview(assignment.name))
+        self.run = Run(book, wanted, options.force, partial(dependencies.file_digest, assignment.root))
+        self.graded: set[str] = set()  # fingerprints
 
-    def store() -> None:
-        with book.transaction():
-            while finished:
-                result = finished.pop()
-                student, submission = under_way.pop(result.student)
-                graded = StoredResult(
-                    result=result,
-                    fingerprint=student.fingerprint,
-                    submission=submission.digest(),
-                    conditions=overview.conditions,
-                )
-                book.save(overview.name, submission, graded)
+    def enrol(self, roster: list[Student] | None) -> None:
+        works, files = self.download.works, self.assignment.answer_files
+        arrived = [student for key, work in works.items() for student in work.identify(key, files)]
+        self.students = enrol(self.book, self.run.in_force, arrived, roster, self.options.prune)
+        self.works = {student.fingerprint: works[student.work] for student in arrived}
+        self.present = [s for s in self.students if s.work in works and s.fingerprint in self.works]
 
-    if scheduler is None:
-        results = grade_class(assignment, submissions(), settings, jobs)
-    else:
+    def _read(self, student: Student) -> Submission:
+        if work := self.works.get(student.fingerprint):
+            return replace(work.read(self.assignment.answer_files), student=student.id)
+        kept = self.book.submission(self.assignment.name, student.id)
+        assert kept
+        return kept
+
+    def _is_stale(self, student: Student) -> bool:
+        if not (stored := self.run.stored(student.fingerprint)):
+            is_arriving = student.fingerprint in self.works
+            return is_arriving or bool(self.book.submission(self.assignment.name, student.id))
+        # Work that could not be read may have met a passing fault of the disk.
+        was_refused = not any(question.tests for question in stored.result.questions)
+        is_readable = was_refused and student.fingerprint in self.works
+        return stored.has_grader_error or is_readable and self._read(student).digest() != stored.submission
+
+    def _results(self, submissions: Iterable[Submission]) -> Iterator[Finished]:
+        options = self.options
+        secrets = tuple(path.resolve() for path in (options.submissions, options.out, options.roster) if path)
+        settings = Settings(self.run.overview.conditions.seed, options.sandbox, options.carry, secrets)
+        if options.scheduler is None:
+            from grader.pool.local import grade_class
+
+            return grade_class(self.assignment, submissions, settings, options.jobs)
         from grader.pool.cluster import grade_on_cluster
 
-        results = grade_on_cluster(scheduler, assignment, submissions(), settings, jobs)
-    stderr = console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    # No refresh thread, since the pool may fork.
-    bar = Progress(
-        *columns, console=stderr, transient=True, auto_refresh=False, disable=not stderr.is_terminal
-    )
-    with bar:
-        task, stored_at = bar.add_task("Grading", total=len(students)), -math.inf
+        return grade_on_cluster(options.scheduler, self.assignment, submissions, settings, options.jobs)
+
+    def grade(self) -> bool:
+        """Returns False if this is a regrade that went so wrong that the earlier grades must stand."""
+        stale = {student.fingerprint: student for student in self.students if self._is_stale(student)}
+        under_way: dict[str, tuple[str, Submission]] = {}
+        has_faulty_test, errors = False, 0
+
+        def submissions() -> Iterator[Submission]:
+            for fingerprint, student in stale.items():
+                under_way[student.id] = fingerprint, self._read(student)
+                yield under_way[student.id][1]
+
         try:
-            for result in results:
-                finished.append(result)
-                bar.advance(task)
-                if time.monotonic() - stored_at > STORE_EVERY_SECONDS:
-                    store()
-                    bar.refresh()
-                    stored_at = time.monotonic()
+            for finished in progress(self._results(submissions()), len(stale)) if stale else ():
+                self.run.add(*under_way.pop(finished.result.student), finished.result, finished.reads)
+                has_faulty_test |= finished.has_faulty_test
+                errors += any(question.status == "grader_error" for question in finished.result.questions)
         finally:
-            store()
+            self.run.save()
+        self.graded = set(stale)
+        everyone = {student.fingerprint for student in self.students} - {""}
+        if self.run.is_regrade and (has_faulty_test or errors == len(everyone) > 1):
+            return False
+        self.run.finish()
+        return True
 
+    def report_failure(self) -> int:
+        causes: dict[str, str] = {}  # by question
+        for student in self.present:
+            stored = self.run.stored(student.fingerprint)
+            assert stored
+            if self.options.as_json:
+                print_json(replace(stored.result, student=student.id))
+            for question in (q for q in stored.result.questions if q.status == "grader_error"):
+                tests = (f"{t.title} {t.message}" for t in question.tests if t.status == "grader_error")
+                causes.setdefault(question.id, next(tests, question.message))
+        with redirect_stdout(sys.stderr):
+            say(f"{self.assignment.name}: the regrade failed, so the earlier grades stand", "bold red")
+            for id, cause in causes.items():
+                say(f"{id}: {cause}", indent=2)
+            say("Put that right, and run this again.", "bold")
+        return 3
 
-def _results(
-    book: Gradebook, overview: Overview, students: Iterable[Student], as_json: bool, fail_under: float | None
-) -> int:
-    """Print them if asked, and return the exit status."""
-    status = 0
-    for student in students:
-        grade = book.grade(overview, student)
-        assert grade.result
-        if as_json:
-            print_json(grade.result)
-        score = grade.result.score if grade.score is None else grade.score
-        status = max(status, exit_status(grade.result, score, fail_under))
-    return status
+    def report(self) -> int:
+        """Write the feedback, tell staff what they should know, and return the exit status."""
+        options, overview, status = self.options, self.run.overview, 0
+        scores, remarks = publish(self.book, overview, self.students)
+        lacking: Counter[str] = Counter()
+        for student in self.present:
+            grade = self.book.grade(overview, student)
+            assert grade.result
+            if options.as_json:
+                print_json(grade.result)
+            score = grade.result.score if grade.score is None else grade.score
+            status = max(status, exit_status(grade.result, score, options.fail_under))
+            lacking.update(grade.result.missing_libraries)
+        remarks["Libraries that graded code needs; install them, and run this again"] = [
+            f"{library}: {counted(students, 'student')}" for library, students in lacking.most_common()
+        ]
+        with redirect_stdout(sys.stderr if options.as_json else sys.stdout):
+            self._summarise(scores, remarks | self._remarks_on_download())
+        return status
+
+    def _remarks_on_download(self) -> dict[str, list[str]]:
+        strangers = [student.label for student in self.students if not student.roster_id]
+        has_roster, present = len(strangers) < len(self.students), {student.id for student in self.present}
+        return {
+            "Not on the roster, or fits two people on it": strangers if has_roster else [],
+            "Kept from an earlier download; --prune drops them": [
+                student.label for student in self.students if student.work and student.id not in present
+            ],
+            "Files that belong to no student": self.download.unattributed,
+        }
+
+    def _summarise(self, scores: list[float], remarks: dict[str, list[str]]) -> None:
+        overview, out = self.run.overview, self.options.out
+        graded = sum(student.fingerprint in self.graded for student in self.students)
+        unchanged = sum(bool(student.work) for student in self.students) - graded
+        source = f", from {self.download.lms}" if self.download.lms else ""
+        say(
+            f"{overview.name}{source}: {counted(graded, 'submission')} graded, {unchanged:,} unchanged",
+            "bold",
+        )
+        if scores:
+            say(spread(scores, overview))
+        show_remarks(remarks, out / f"{overview.name}-batch.txt")
+        say(f"Feedback pages: {out / 'feedback' / overview.name}")
+        say(f"Next: {command('report' if remarks['Needs review'] else 'export', overview, out)}", "bold")

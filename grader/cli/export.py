@@ -65,6 +65,11 @@ def run(options: Namespace) -> int:
             count, remarks = _write(book, overview, format, to)
             closing = f"Wrote {counted(count, 'grade')} to {to}"
     with redirect_stdout(sys.stderr if to == STDOUT else sys.stdout):
+        if overview.is_outdated:
+            say(
+                "The assignment has changed since these grades, and the last `grader batch` did not finish.",
+                "yellow",
+            )
         show_remarks(remarks, options.out / f"{overview.name}-export.txt")
     if to != STDOUT:
         say(closing, "bold")

@@ -17,6 +17,11 @@ MANIFEST = "assignment.toml"
 T = TypeVar("T")
 
 
+class RubricItem(Struct, forbid_unknown_fields=True):
+    text: Annotated[str, Meta(min_length=1)]
+    points: Annotated[float, Meta(ge=-1e6, le=1e6)]
+
+
 class Question(Struct, forbid_unknown_fields=True, omit_defaults=True):
     id: Annotated[str, Meta(pattern=r"^\w+$")]
     points: Annotated[float, Meta(gt=0, le=1e6)]
@@ -27,6 +32,7 @@ class Question(Struct, forbid_unknown_fields=True, omit_defaults=True):
     bonus: bool = False
     manual: bool = False
     limits: dict[str, float] = {}
+    rubric: list[RubricItem] = []  # for marking by hand
     hidden_points: float = 0  # written by `grader build` into the students' copy
 
     @property
@@ -154,19 +160,11 @@ class Assignment:
             and not (path.parent == self.folder and path.suffix == ".png")
         ]
 
-    def digest(self, purpose: str = "suite") -> str:
-        """Changes whenever a grade could. Digests for different purposes say nothing about each other."""
-        digest = hashlib.sha256(purpose.encode())
-        for path in self.files():
-            if path.suffix != ".md" and path.name != "run.py":
-                digest.update(path.relative_to(self.folder).as_posix().encode())
-                digest.update(hashlib.sha256(path.read_bytes()).digest())
-        return digest.hexdigest()
-
     @property
     def default_seed(self) -> str:
-        """Repeatable, and as secret as the solution and hidden tests that it is made from."""
-        return self.digest("seed")[:32]
+        """Made from the solution, and so as secret as that is. Mending a test does not change it."""
+        solution = [self.sources.get(file, "") for file in self.answer_files]
+        return hashlib.sha256(ascii(solution).encode()).hexdigest()[:32]
 
 
 def course_root(start: Path | None = None) -> Path:

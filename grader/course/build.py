@@ -35,7 +35,9 @@ def student_files(assignment: Assignment, hidden_points: dict[str, float], url: 
         if not is_secret(name) and not name.endswith(COPIES):
             is_code = path.suffix == ".py"
             files[name] = markers.stub(read_text(path), str(path)).encode() if is_code else path.read_bytes()
-    questions = [replace(q, hidden_points=hidden_points.get(q.id, 0)) for q in assignment.manifest.questions]
+    questions = [
+        replace(q, hidden_points=hidden_points.get(q.id, 0), rubric=[]) for q in assignment.manifest.questions
+    ]
     files[MANIFEST] = msgspec.toml.encode(replace(assignment.manifest, questions=questions))
     files[f"{assignment.name}.ipynb"] = notebook.notebook(assignment, url)
     return files

@@ -20,6 +20,8 @@ class Conditions(Struct, kw_only=True):
     suite: str = ""
     seed: str = ""
     versions: dict[str, str] = {}
+    libraries: str = ""  # a digest of all that is installed
+    revision: int = 0  # rises with --force, and when one of the overview's `reads` changes
     sandbox: bool = True
     carry: bool = True
 
@@ -32,6 +34,9 @@ class Overview(Struct, kw_only=True):
     max_score: float = 0
     points: dict[str, float] = {}  # by question, in order, bonus questions included
     conditions: Conditions
+    chosen_seed: str = ""  # by staff, in place of the default
+    reads: dict[str, str] = {}  # the digest of each further file that the tests were seen to read
+    is_outdated: bool = False  # the assignment has changed since, and no regrade has succeeded yet
     policy: Policy
     unattributed: list[str] = []  # files of the download that belong to no student
 

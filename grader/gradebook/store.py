@@ -11,23 +11,13 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.errors import InputError
+from grader.gradebook import formats
 from grader.gradebook.grades import Adjustment, Enrolment, Grade, Overview, StoredResult, settle
 from grader.lms.student import Student
-from grader.submission.model import Submission
+from grader.submission.model import Cells, Submission
 
 FILE = "gradebook.sqlite"
-VERSION = 1
-# Submissions and results are keyed by fingerprint, so equal work is graded once. Students are keyed by id.
-TABLES = ("assignments", "enrolments", "students", "submissions", "results", "standings")
-TABLE = "CREATE TABLE IF NOT EXISTS {} (assignment TEXT, key TEXT, json TEXT, PRIMARY KEY (assignment, key));"
-SCHEMA = f"""
-BEGIN IMMEDIATE;
-{"".join(map(TABLE.format, TABLES))}
-CREATE TABLE IF NOT EXISTS adjustments (assignment TEXT, key TEXT, json TEXT, n INTEGER);
-CREATE INDEX IF NOT EXISTS adjustments_by_student ON adjustments (assignment, key);
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+PENDING = "pending"
 T = TypeVar("T")
 
 
@@ -46,13 +36,7 @@ def open_gradebook(folder: Path, create: bool = False) -> Iterator["Gradebook"]:
         raise InputError(f"Cannot make a gradebook in {folder}: {error.strerror}.") from None
     try:
         with closing(sqlite3.connect(path, timeout=60)) as db:
-            version, tables = db.execute(
-                "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
-            ).fetchone()
-            if not tables:
-                db.executescript(SCHEMA)
-            elif version != VERSION:
-                raise InputError(f"{path} has schema version {version}, and this grader reads {VERSION}.")
+            formats.bring_up_to_date(db, path)
             yield Gradebook(folder, db)
     except sqlite3.DatabaseError as error:
         if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
@@ -66,7 +50,9 @@ class Gradebook:
         self._db = db
 
     def assignments(self) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT assignment FROM assignments ORDER BY 1")]
+        return [
+            name for (name,) in self._db.execute("SELECT DISTINCT assignment FROM assignments ORDER BY 1")
+        ]
 
     def overview(self, wanted: str | None = None) -> Overview:
         """The assignment with this name, unique prefix or path; with None, the only one."""
@@ -91,10 +77,10 @@ class Gradebook:
         graded = self.graded_work(overview.name, student.fingerprint)
         return settle(overview, student, graded, self.history(overview.name, student.id))
 
-    def sources(self, assignment: str, student: str) -> dict[str, str]:
+    def sources(self, assignment: str, student: str) -> dict[str, Cells]:
         """The code that was graded, by file name. Empty for a missing student."""
         submission = self.submission(assignment, student)
-        return submission.files if submission else {}
+        return submission.code if submission else {}
 
     def students(self, assignment: str) -> list[Student]:
         rows = self._db.execute("SELECT json FROM students WHERE assignment = ? ORDER BY key", [assignment])
@@ -109,6 +95,13 @@ class Gradebook:
 
     def graded_work(self, assignment: str, fingerprint: str) -> StoredResult | None:
         return self._get("results", assignment, fingerprint, StoredResult)
+
+    def pending_overview(self, assignment: str) -> Overview | None:
+        """Of a regrade that has begun, and whose results do not count yet."""
+        return self._get("assignments", assignment, PENDING, Overview)
+
+    def pending_work(self, assignment: str, fingerprint: str) -> StoredResult | None:
+        return self._get("pending_results", assignment, fingerprint, StoredResult)
 
     def history(self, assignment: str, student: str) -> list[Adjustment]:
         """Every adjustment ever made, oldest first."""
@@ -148,10 +141,28 @@ class Gradebook:
                 "INSERT INTO adjustments VALUES (?, ?, ?, ?) EXCEPT SELECT * FROM adjustments", moving
             )
 
-    def save(self, assignment: str, submission: Submission, graded: StoredResult) -> None:
+    def save(
+        self, assignment: str, submission: Submission, graded: StoredResult, is_pending: bool = False
+    ) -> None:
         with self.transaction():
             self._put("submissions", assignment, graded.fingerprint, submission)
-            self._put("results", assignment, graded.fingerprint, graded)
+            self._put("pending_results" if is_pending else "results", assignment, graded.fingerprint, graded)
+
+    def save_overview(self, overview: Overview, is_pending: bool) -> None:
+        with self.transaction():
+            self._put("assignments", overview.name, PENDING if is_pending else "", overview)
+
+    def end_regrade(self, assignment: str, overview: Overview | None) -> None:
+        """With an overview, the pending results now count. With none, they are dropped."""
+        with self.transaction():
+            pending = "FROM pending_results WHERE assignment = ?"
+            if overview:
+                self._db.execute(f"REPLACE INTO results SELECT * {pending}", [assignment])
+                self.save_overview(overview, is_pending=False)
+            self._db.execute(f"DELETE {pending}", [assignment])
+            self._db.execute(
+                "DELETE FROM assignments WHERE assignment = ? AND key = ?", [assignment, PENDING]
+            )
 
     def adjust(self, assignment: str, adjustments: Iterable[tuple[str, Adjustment]]) -> None:
         with self.transaction():

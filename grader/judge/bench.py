@@ -10,11 +10,12 @@ from grader.judge.scripts import Scripts
 from grader.judge.settings import layout
 from grader.judge.suite import Suite
 from grader.program.assemble import Stubs, assemble
-from grader.program.cells import TRANSFORMER, is_notebook
+from grader.program.cells import TRANSFORMER
 from grader.program.model import Program
 from grader.sandbox.launch import Template
 from grader.sandbox.supervisor import Supervisor
 from grader.sandbox.watchdog import Stopped
+from grader.submission.model import Submission
 from grader.wire.codec import Types
 
 # Students import these unasked, and each takes longer to import than a submission takes to grade.
@@ -49,7 +50,7 @@ class Bench:
     def _stubs(self) -> Stubs:
         return Stubs(layout(self.assignment))
 
-    def compile(self, files: dict[str, str], is_staff: bool) -> tuple[Supervisor, Program, bytes]:
+    def compile(self, files: Submission, is_staff: bool) -> tuple[Supervisor, Program, bytes]:
         """A worker that is ready to load these files, their program, and that program encoded."""
         memory_mb, worker = self.assignment.limits().memory_mb, self._worker
         if is_staff:  # trusted to be safe to parse here, and to leave nothing behind in a worker
@@ -57,14 +58,14 @@ class Bench:
                 (worker := self.new_worker(memory_mb)).is_for_staff = True
             program = assemble(files, self._stubs)
             return worker, program, msgspec.msgpack.encode(program)
-        if any(is_notebook(name, text) for name, text in files.items()):
+        if files.notebooks:
             self.template.preload(TRANSFORMER)
         for module in POPULAR:
-            if any(module.partition(".")[0] in text for text in files.values()):
+            if any(module.partition(".")[0] in text for text in files.files.values()):
                 self.template.preload(module)
         worker = self.new_worker(memory_mb)
         try:
-            return worker, *worker.assemble(files)
+            return worker, *worker.assemble(msgspec.structs.replace(files, originals={}))
         except Stopped as stop:
             if stop.status == "grader_error" or worker.watchdog.printed:
                 raise RuntimeError(f"{stop.message}\n{worker.watchdog.printed}") from None

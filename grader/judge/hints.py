@@ -9,6 +9,7 @@ from grader.course.mistakes import Mistake, load_cases
 from grader.judge.bench import Bench
 from grader.judge.outcome import Attempt
 from grader.judge.runner import Runner
+from grader.submission.model import Submission
 
 FILE = "hints.json"  # in a release: question -> behaviour on the public tests -> (name, hint)
 Hints = dict[str, tuple[str, str]]
@@ -27,7 +28,9 @@ class Staff:
 
     def _attempt(self, question: Question, sources: dict[str, str], replay: bool = True) -> Attempt:
         return self.bench.scripts.repeatably(
-            lambda: Runner(self.bench, sources, is_staff=True, replay=replay).attempt([question])[question.id]
+            lambda: Runner(
+                self.bench, Submission(student="", files=sources), is_staff=True, replay=replay
+            ).attempt([question])[question.id]
         )
 
     def solution(self, question: Question) -> Attempt:

@@ -59,7 +59,7 @@ class Judge:
 
     def _grade(self, job: Job) -> Result:
         staff, wanted = self.staff(seed := job.seed or self.settings.seed), self._wanted(job)
-        runner = Runner(self.bench, job.submission.files)
+        runner = Runner(self.bench, job.submission)
         program = runner.program
         if self.assignment.answer_files and not (program.files or program.ambiguous):
             expected = ", ".join(self.assignment.answer_files)

@@ -8,10 +8,11 @@ import pytest
 
 from grader.judge.suite import Test
 from grader.limits import Limits
-from grader.program.model import Program, locate
+from grader.program.model import Program
 from grader.result import Status
 from grader.sandbox.supervisor import Banned
 from grader.sandbox.watchdog import Stopped, out_of_memory
+from grader.submission.model import locate
 from grader.wire.handles import RemoteError
 from grader.wire.link import clean
 

@@ -44,9 +44,7 @@ class _Student:
 
 
 class Runner:
-    def __init__(
-        self, bench: Bench, files: dict[str, str], is_staff: bool = False, replay: bool = True
-    ) -> None:
+    def __init__(self, bench: Bench, files: Any, is_staff: bool = False, replay: bool = True) -> None:
         self._replay = replay
         self.bench, self.defined, self.notes = bench, frozenset[str](), list[str]()
         self._limits = bench.assignment.limits()

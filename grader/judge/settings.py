@@ -1,13 +1,15 @@
 """How to grade. Light to import: a class that has not changed is never graded again."""
 
-import platform
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from grader.course.assignment import Assignment, course_folders
 from grader.course.markers import stubs, unmarked
 from grader.program.model import Layout
+from grader.result import Result
 from grader.submission.model import Submission
 
 
@@ -25,6 +27,14 @@ class Job:
     questions: list[str] | None = None  # None is all of them
     seed: str = ""  # in place of the class's
     diagnose: bool = True  # whether to check failures against the solution and the known mistakes
+
+
+class Finished(msgspec.Struct):
+    """A result, and what grading it showed about the suite."""
+
+    result: Result
+    reads: list[str] = []  # the files that tests read, by their paths from the course's folder
+    has_faulty_test: bool = False  # one that the solution fails too
 
 
 def course_secrets(root: Path) -> list[Path]:
@@ -50,15 +60,3 @@ def layout(assignment: Assignment) -> Layout:
         preload=preloaded(assignment),
         banned=list(dict.fromkeys(name for question in questions for name in question.banned)),
     )
-
-
-def versions(assignment: Assignment) -> dict[str, str]:
-    from importlib.metadata import PackageNotFoundError, version
-
-    found = {"python": platform.python_version()}
-    for name in ("backgrade", "pytest", "numpy", *preloaded(assignment)):
-        try:
-            found[name] = version(name.partition(".")[0])
-        except PackageNotFoundError:
-            found[name] = "unknown"
-    return found

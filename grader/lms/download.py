@@ -21,9 +21,9 @@ from grader.submission.files import (
     MAX_READ_BYTES,
     UNREADABLE,
     Member,
-    decode,
     is_clutter,
     members,
+    source_text,
     zip_members,
 )
 
@@ -73,7 +73,7 @@ def _entries(folder: Folder) -> list[Entry]:
         for member in folder:
             name, _, rest = member.name.partition("/")
             if rest:
-                inner[name].append(Member(rest, member.open))
+                inner[name].append(member._replace(name=rest))
             else:
                 found.append((name, member))
         found += inner.items()
@@ -196,7 +196,7 @@ def _apply_receipts(labelled: list[tuple[Label, Entry]]) -> list[tuple[Label, En
 def _gradescope(index: Entry, entries: list[Entry]) -> Download:
     import yaml
 
-    text = re.sub(r"(?m)^(\.\.\.|---)$", "", decode(_read(index, MAX_READ_BYTES)))
+    text = re.sub(r"(?m)^(\.\.\.|---)$", "", source_text(_read(index, MAX_READ_BYTES)))
     works, others = {}, []
     try:
         # This loader builds only strings, lists and dicts, so an id keeps its leading zeros.

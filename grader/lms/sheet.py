@@ -12,6 +12,7 @@ from pathlib import Path
 
 from grader.errors import InputError
 from grader.limits import MB
+from grader.text import decode
 
 MAX_SHEET_BYTES = 20 * MB
 MAX_TITLE_ROWS = 30
@@ -90,8 +91,6 @@ class Sheet:
 
 def read_sheet(path: Path, known: Collection[str], needed: Collection[str]) -> Sheet:
     """The header is the row with the most of the `known` squashed titles, and has one of those `needed`."""
-    from charset_normalizer import from_bytes
-
     try:
         with path.open("rb") as stream:
             data = stream.read(MAX_SHEET_BYTES + 1)
@@ -99,11 +98,10 @@ def read_sheet(path: Path, known: Collection[str], needed: Collection[str]) -> S
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_SHEET_BYTES:
         raise InputError(f"{path} is larger than {MAX_SHEET_BYTES // MB} MB.")
-    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None or data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or "\0" in str(decoded):
-        raise InputError(f"{path} is not CSV text. Save it from the spreadsheet as CSV UTF-8.")
-    text = str(decoded)
-    encoding = "utf_8_sig" if decoded.bom and decoded.encoding == "utf_8" else decoded.encoding
+    try:
+        text, encoding = decode(data, ["utf_16", "cp1252"])
+    except ValueError:
+        raise InputError(f"{path} is not CSV text. Save it from the spreadsheet as CSV UTF-8.") from None
     csv.field_size_limit(MAX_SHEET_BYTES)
     headers = [
         (len(titles & set(known)), len(titles), -number, delimiter)

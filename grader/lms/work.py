@@ -12,12 +12,20 @@ from msgspec.structs import replace
 
 from grader.limits import MB
 from grader.lms.student import Student
-from grader.submission.files import MAX_FILES, UNREADABLE, Member, Refused, members, read_members
+from grader.submission.files import (
+    MAX_FILES,
+    MAX_KEPT_FILE_BYTES,
+    UNREADABLE,
+    Member,
+    Refused,
+    members,
+    read_members,
+)
 from grader.submission.model import Submission
 
 CODE = re.compile(r"\.(py|ipynb|zip)(\.txt)?$", re.IGNORECASE)
 ARCHIVE = re.compile(r"\.(rar|7z|tar|tgz|tar\.\w+)$", re.IGNORECASE)  # may hold code, but is not opened
-MAX_HASHED_BYTES = 32 * MB
+MAX_HASHED_BYTES = 256 * MB
 
 Folder = Path | list[Member]  # on disk, or in a zip
 
@@ -30,7 +38,7 @@ class Entry(NamedTuple):
 
     def files(self) -> Iterator[Member]:
         if isinstance(self.content, Member):
-            return iter([Member(self.name, self.content.open)])
+            return iter([self.content._replace(name=self.name)])
         return members(self.content) if isinstance(self.content, Path) else iter(self.content)
 
 
@@ -57,7 +65,7 @@ class Work:
             submission.notes.append(
                 f"graded the attempt of {times[0]:%Y-%m-%d %H:%M}, one of {len(self.attempts)}"
             )
-        names = {PurePosixPath(path).name for path in submission.files}
+        names = {PurePosixPath(path).name for path in submission.code}
         lacking = set(answer_files) - names if names and names < set(answer_files) else set()
         for attempt in earlier:
             supplied = {
@@ -65,8 +73,9 @@ class Work:
             }
             lacking -= {PurePosixPath(path).name for path in supplied}
             submission.files |= supplied
+            submission.originals |= {path: attempt.originals[path] for path in supplied}
             submission.notes += [f"took {path!r} from an earlier attempt" for path in supplied]
-        if lacking and any(not path.endswith(".py") for attempt in earlier for path in attempt.files):
+        if lacking and any(not path.endswith(".py") for attempt in earlier for path in attempt.code):
             submission.refused = (
                 "The submission was not graded: its last attempt replaces part of a notebook."
             )
@@ -82,24 +91,31 @@ class Work:
         ]
 
     def _hash(self) -> str:
-        """Changes whenever `read` would, yet decodes nothing. Empty for work that is large or unreadable."""
-        digest, bytes_left = hashlib.sha256(), MAX_HASHED_BYTES
+        """Changes whenever `read` would, yet decodes nothing. Empty for work that is large or unreadable.
+
+        It is a digest of the code and, if there are other files, a "+" and a digest of those.
+        """
+        code, others, bytes_left = hashlib.sha256(), hashlib.sha256(), MAX_HASHED_BYTES
+        has_others = False
         try:
             for time in self._times():
-                digest.update(ascii((len(self.attempts), time) if len(self.attempts) > 1 else 1).encode())
+                code.update(ascii((len(self.attempts), time) if len(self.attempts) > 1 else 1).encode())
                 for count, file in enumerate(self._files(time)):
                     if file.open is None or count == MAX_FILES:
                         return ""
-                    if CODE.search(file.name):
-                        digest.update(ascii(file.name).encode())
-                        with file.open() as stream:
-                            while chunk := stream.read(2**16):
-                                digest.update(hashlib.sha256(chunk).digest())
-                                if (bytes_left := bytes_left - len(chunk)) < 0:
-                                    return ""
+                    digest = code if CODE.search(file.name) else others
+                    has_others |= digest is others
+                    digest.update(ascii(file.name).encode())
+                    if digest is others and file.size > MAX_KEPT_FILE_BYTES:
+                        continue
+                    with file.open() as stream:
+                        while chunk := stream.read(2**16):
+                            digest.update(hashlib.sha256(chunk).digest())
+                            if (bytes_left := bytes_left - len(chunk)) < 0:
+                                return ""
         except (Refused, *UNREADABLE):
             return ""
-        return digest.hexdigest()
+        return f"{code.hexdigest()}+{others.hexdigest()}" if has_others else code.hexdigest()
 
 
 def _has_code(entry: Entry) -> bool:

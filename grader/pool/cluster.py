@@ -12,7 +12,7 @@ import msgspec
 
 from grader.course.assignment import Assignment
 from grader.errors import InputError
-from grader.judge.settings import Settings
+from grader.judge.settings import Finished, Settings
 from grader.pool.node import Reply, Shipment
 from grader.result import Result, unscored
 from grader.submission.model import Submission
@@ -57,7 +57,7 @@ def grade_on_cluster(
     submissions: Iterable[Submission],
     settings: Settings,
     jobs: int | None,
-) -> Iterator[Result]:
+) -> Iterator[Finished]:
     """In the order in which they finish. Submissions are read only a little ahead of the judges."""
     missing = msgspec.msgpack.encode(Reply(problem="Backgrade is not installed there."))
 
@@ -88,7 +88,7 @@ def grade_on_cluster(
                 if not sent:
                     return
                 for future in wait(list(sent), return_when="FIRST_COMPLETED").done:
-                    yield _result(assignment, sent.pop(future), future)
+                    yield Finished(_result(assignment, sent.pop(future), future))
         except Exception as error:
             if client.status == "running" and not isinstance(error, CancelledError):
                 raise

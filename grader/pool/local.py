@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from grader.course.assignment import Assignment
 from grader.errors import InputError
-from grader.judge.settings import Job, Settings, course_secrets, layout
+from grader.judge.settings import Finished, Job, Settings, course_secrets, layout
 from grader.result import Result
 from grader.sandbox.launch import Template, can_fork, launch
 from grader.submission.model import Submission
@@ -52,12 +52,12 @@ def open_judge(
 
 def grade_class(
     assignment: Assignment, submissions: Iterable[Submission], settings: Settings, jobs: int | None
-) -> Iterator[Result]:
+) -> Iterator[Finished]:
     """In the order in which they finish. Each submission is read only when a judge is free for it."""
     waiting = iter(submissions)
     if (first := next(waiting, None)) is not None:
         with open_judge(assignment, settings) as judge:
-            yield from grade_jobs(judge, map(Job, itertools.chain([first], waiting)), jobs)
+            yield from map(Finished, grade_jobs(judge, map(Job, itertools.chain([first], waiting)), jobs))
 
 
 def has_broken_its_judge(result: Result) -> bool:

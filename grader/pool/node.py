@@ -18,7 +18,8 @@ import msgspec
 from grader.course import markers
 from grader.course.assignment import MANIFEST, Assignment, course_folders
 from grader.errors import InputError
-from grader.judge.settings import Job, Settings, course_secrets, versions
+from grader.judge.dependencies import versions
+from grader.judge.settings import Job, Settings, course_secrets
 from grader.pool.local import JUDGE_MEMORY_MB, has_broken_its_judge, open_judge
 from grader.result import Result
 from grader.sandbox import folders

@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from grader.program.cells import cells, is_notebook, python, uncommented
+from grader.program.cells import is_export, python, uncommented
 from grader.program.model import Definition, Layout, Program, Statement
 from grader.program.statements import shape, statements
-from grader.submission.files import UNREAD
+from grader.submission.model import Cells, Submission, origin
 
 HANDED_OUT = " as handed out"
 # What browsers, file managers and LMSs add to the name of a copy.
@@ -42,23 +42,24 @@ class Stubs:
 
 
 class _File:
-    def __init__(self, name: str, text: str, stubs: Stubs) -> None:
+    def __init__(self, name: str, cells: Cells, stubs: Stubs, unread: str = "") -> None:
         self.name, self.path, self.stubs = name, PurePosixPath(name), stubs
-        self.is_notebook = is_notebook(name, text)
-        self.text = uncommented(text) if self.is_notebook else text
+        self.unread = unread  # why, if it could not be read
+        self.is_notebook = 0 not in cells or is_export(cells[0])
+        self.sources = {
+            origin(name, number): uncommented(text) if self.is_notebook else text
+            for number, text in cells.items()
+        }
+        self.text = "\n".join(self.sources.values())
         self.copy_of = next((f for f, copy in stubs.copies.items() if copy.fullmatch(self.path.name)), "")
         if self.path.name in stubs.copies:  # part1.py is no copy of part.py if both were handed out
             self.copy_of = self.path.name
 
     @cached_property
-    def sources(self) -> dict[str, str]:
-        return cells(self.name, self.text)
-
-    @cached_property
     def statements(self) -> list[Statement]:
         if not self.is_notebook:
             return statements(self.name, self.text)
-        found = (s for origin, cell in self.sources.items() for s in statements(origin, python(cell)))
+        found = (s for place, cell in self.sources.items() for s in statements(place, python(cell)))
         return [statement for statement in found if not CHECK_CELL.match(statement.text)]
 
     @cached_property
@@ -154,7 +155,7 @@ def _helpers(chosen: list[_File], files: list[_File]) -> dict[str, _File]:
 def _unread(file: str, copies: list[_File], files: list[_File]) -> _File | None:
     """A file that could not be read, if it may hold these answers or a part of them."""
     is_solved = bool(copies and copies[0].answers(file))
-    for lost in (f for f in files if f.text.startswith(UNREAD)):
+    for lost in (f for f in files if f.unread):
         may_hold_any = not is_solved and not lost.copy_of
         if may_hold_any or lost.copy_of == file or lost in _helpers(copies[:1], files).values():
             return lost
@@ -176,10 +177,11 @@ def _definition(name: str, found: Iterable[Statement], stubs: Stubs) -> Definiti
     )
 
 
-def assemble(submitted: dict[str, str], stubs: Stubs) -> Program:
+def assemble(submission: Submission, stubs: Stubs) -> Program:
+    submitted = {name: {0: ""} for name in submission.unread} | submission.code
     layout, program = stubs.layout, Program()
     files = [
-        _File(name, submitted[name], stubs)
+        _File(name, submitted[name], stubs, submission.unread.get(name, ""))
         for name in sorted(submitted, key=lambda name: (name.count("/"), len(name), name))
         # A clone of the course holds other assignments, whose functions may have the same names.
         if not {part.removesuffix(".ipynb") for part in name.split("/")} & set(layout.other_assignments)
@@ -188,9 +190,7 @@ def assemble(submitted: dict[str, str], stubs: Stubs) -> Program:
     for file in layout.names:
         copies = _candidates(file, files)
         if lost := _unread(file, copies, files):
-            program.ambiguous[file] = (
-                f"{lost.text.removeprefix(UNREAD)[:300]}, and may hold answers for {file}."
-            )
+            program.ambiguous[file] = f"{lost.unread[:300]}, and may hold answers for {file}."
         elif not copies:
             program.notes.append(f"{file} is not in the submission")
         elif rival := next((copy for copy in copies[1:] if copy.differs(copies[0], file)), None):

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from grader.submission.model import locate
+
 
 class Layout(Struct, kw_only=True):
     """All that a template knows of an assignment. Students have the same."""
@@ -54,7 +56,3 @@ class Program(Struct):
     helpers: list[str] = []  # the other submitted files that those import
     ambiguous: dict[str, str] = {}  # answer file -> why a person must choose
     notes: list[str] = []
-
-
-def locate(origin: str, line: int) -> str:
-    return f"{origin}, line {line}" if ", cell " in origin else f"{origin}:{line}"

@@ -10,7 +10,8 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 
-from grader.program.model import Statement, locate
+from grader.program.model import Statement
+from grader.submission.model import locate
 
 DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w+)", re.MULTILINE)
 OPENS_STATEMENT = re.compile(r"(?:async +def|def|class) +\w+ *[(:]|@\w|import \w|from [\w.]+ import ")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from grader.gradebook import Gradebook, Overview
 from grader.lms.student import Student
-from grader.program.model import locate
 from grader.report.pages import write_page
 from grader.report.similarity import Fingerprinter, Pair, blocks, rank
+from grader.submission.model import locate, origin
 
 IMPORTED = re.compile(r"^[ \t]*(?:from|import) +(.+)", re.MULTILINE)
 
@@ -24,10 +24,15 @@ def graded_code(book: Gradebook, assignment: str, student: str) -> dict[str, str
     """The files that were graded and those that they import: not the tests or run.py that came along."""
     sources, graded = book.sources(assignment, student), book.graded(assignment, student)
     chosen = sources.keys() & set(graded.result.files.values() if graded else []) or set(sources)
-    imports = " ".join(line for name in chosen for line in IMPORTED.findall(sources[name]))
+    imports = " ".join(
+        line for name in chosen for text in sources[name].values() for line in IMPORTED.findall(text)
+    )
     modules = set(re.findall(r"\w+", imports))
     return {
-        name: text for name, text in sources.items() if name in chosen or PurePosixPath(name).stem in modules
+        origin(name, number): text
+        for name, cells in sources.items()
+        if name in chosen or PurePosixPath(name).stem in modules
+        for number, text in cells.items()
     }
 
 

@@ -14,14 +14,12 @@ from numpy.typing import NDArray
 from parso.python.tokenize import tokenize
 from parso.utils import parse_version_string
 
-from grader.submission.files import CELL
-
 RUN = 12  # tokens in a fingerprint
 MAX_LINE = 1000  # characters; the tokenizer is quadratic in a line of unclosed quotes
 CLOSEST = 2  # pairs that one student can add, so that a large ring does not fill the list
 
 VERSION = parse_version_string()
-BLOCK = re.compile(rf"^(?=(?:async +)?def |class |{CELL})", re.MULTILINE)
+BLOCK = re.compile(r"^(?=(?:async +)?def |class )", re.MULTILINE)
 NAME = re.compile(r"(?:async +)?(?:def|class) +(\w+)")
 DECLARATIONS = {"def", "class", "async", "import", "from", "@"}
 LAYOUT = {"(", ")", ",", "\\"}  # formatters add and remove these
@@ -47,12 +45,9 @@ class Pair(NamedTuple):
 
 
 def blocks(files: dict[str, str]) -> Iterator[Block]:
-    for file, source in files.items():
-        origin, line = file, 1
+    for origin, source in files.items():
+        line = 1
         for text in BLOCK.split(source.replace("\r", "\n")):
-            if text.startswith(CELL):
-                heading, _, text = text.partition("\n")
-                origin, line = f"{file}, cell {heading.removeprefix(CELL)}", 1
             yield Block(origin, found[1] if (found := NAME.match(text)) else "", line, text)
             line += text.count("\n")
 

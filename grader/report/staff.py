@@ -10,6 +10,7 @@ from pathlib import Path
 from grader.gradebook import Grade, Gradebook, Overview
 from grader.report.pages import HTML, result_parts, write_page
 from grader.result import UNSETTLED, QuestionResult
+from grader.submission.model import Cells
 from grader.text import duration, points
 
 BANDS = 20
@@ -58,7 +59,7 @@ class ClassSummary:
         self.mistakes: dict[tuple[str, str], Group] = {}
         self.behaviours: dict[tuple[str, str], Group] = {}
 
-    def add(self, grade: Grade, sources: dict[str, str]) -> None:
+    def add(self, grade: Grade, sources: dict[str, Cells]) -> None:
         row = len(self.rows)
         questions = grade.result.questions if grade.result else []
         self.rows.append(
@@ -75,7 +76,10 @@ class ClassSummary:
         )
         graded = set(grade.result.files.values()) if grade.result else set()
         names = sorted(sources, key=lambda name: (name not in graded, name))
-        files = [(name, self._store(sources[name].split("\n\n"))) for name in names]
+        files = [
+            (name, [(n, self._store(text.split("\n\n"))) for n, text in sources[name].items()])
+            for name in names
+        ]
         self.details.append((self._store(result_parts(grade)), files))
         self.states[grade.state].append(row)
         if grade.lateness:

@@ -2,8 +2,9 @@
 
 import sys
 import textwrap
+from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
@@ -26,6 +27,7 @@ LOOKS: dict[Status, tuple[str, str, str, str]] = {
     "grader_error": ("!", "!", "magenta", "the grader's fault"),
 }
 MAX_TESTS_SHOWN, MAX_PRINTED_LINES = 3, 8
+T = TypeVar("T")
 
 
 @cache
@@ -33,6 +35,21 @@ def console(stderr: bool = False) -> "Console":
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def progress(items: Iterable[T], total: int) -> Iterable[T]:
+    from rich.progress import track
+
+    stderr = console(stderr=True)
+    return track(
+        items,
+        "Grading",
+        total,
+        console=stderr,
+        transient=True,
+        auto_refresh=False,
+        disable=not stderr.is_terminal,
+    )
 
 
 def print_json(result: Result) -> None:

@@ -16,6 +16,7 @@ from grader.program.model import Program
 from grader.sandbox.conversation import Conversation, Heard
 from grader.sandbox.launch import Template
 from grader.sandbox.watchdog import Stopped, Watchdog, out_of_memory
+from grader.submission.model import Submission
 from grader.wire.channel import Channel, Oversized, decode, frame
 from grader.wire.codec import TooComplex, Types
 from grader.wire.handles import Remote
@@ -150,7 +151,7 @@ class Supervisor:
         self.watchdog.begin(limits)
         self.channel.received, self.channel.largest = 0, largest_mb * MB
 
-    def assemble(self, files: dict[str, str]) -> tuple[Program, bytes]:
+    def assemble(self, files: Submission) -> tuple[Program, bytes]:
         """Parse in the worker, where it can neither hang nor crash the judge. No student code has run yet."""
         self._begin(PARSING, MAX_PROGRAM_MB)
         try:

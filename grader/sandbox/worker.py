@@ -15,6 +15,7 @@ from grader.program.assemble import Stubs, assemble
 from grader.program.loader import MISSING, Loader
 from grader.program.model import Layout, Program
 from grader.program.statements import statements
+from grader.submission.model import Submission
 from grader.wire.channel import Channel
 from grader.wire.codec import Types
 from grader.wire.handles import Frames
@@ -71,7 +72,7 @@ class Worker:
     def rehearse(self) -> None:
         """Do once what each worker would otherwise do for the first time: imports, and compiling patterns."""
         statements("", "(")  # loads the error-tolerant parser
-        assemble(self.stubs.layout.handed_out, self.stubs)
+        assemble(Submission(student="", files=self.stubs.layout.handed_out), self.stubs)
         for statement in (s for found in self.stubs.statements.values() for s in found if s.kind == "import"):
             with contextlib.suppress(Exception):  # the assignment's own modules are not here
                 exec(marshal.loads(statement.code), {})
@@ -103,7 +104,8 @@ class Worker:
             )
         os._exit(1)
 
-    def _assemble(self, files: dict[str, str]) -> None:
+    def _assemble(self, encoded: Any) -> None:
+        files = msgspec.convert(encoded, Submission)
         self.channel.send(["assembled", msgspec.msgpack.encode(assemble(files, self.stubs))])
 
     def _load(self, encoded: bytes, skipped: list[Any], swapped: list[str], is_watched: bool) -> None:

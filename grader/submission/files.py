@@ -13,20 +13,20 @@ from typing import IO, NamedTuple
 
 from grader.errors import InputError
 from grader.limits import MB
-from grader.submission.model import Submission
+from grader.submission.model import Cells, Submission
+from grader.text import decode
 
 MAX_FILES = 10_000  # of any kind, in one submission
 MAX_SOURCE_BYTES = 1 * MB  # one .py file, or the code of one notebook
 MAX_TOTAL_SOURCE_BYTES = 8 * MB
 MAX_READ_BYTES = 200 * MB  # sources, notebooks with their outputs, and inner zips, once expanded
+MAX_KEPT_FILE_BYTES, MAX_KEPT_BYTES = 100 * MB, 200 * MB  # of other files, such as data and weights
 MAX_ZIP_DEPTH = 3
 MAX_FOLDER_DEPTH = 32
 MAX_NAME_LENGTH = 4096
 MAX_INDEX_BYTES = 16 * MB  # the lists of contents of all its zips, clutter included
 MAX_NOTEBOOK_VALUES = 10_000_000  # of JSON, outputs included; a list or an object counts as ten
 
-CELL = "# %% cell "
-UNREAD = "# Not read: "  # then the reason, in place of the text of a file that cannot be read
 CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "venv"}
 UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
@@ -40,6 +40,7 @@ class Member(NamedTuple):
 
     name: str
     open: Callable[[], IO[bytes]] | None
+    size: int = 0  # as listed, which for a zip may be untrue
 
 
 def is_clutter(part: str) -> bool:
@@ -50,7 +51,7 @@ def members(path: Path) -> Iterator[Member]:
     """The files of a folder, or the one file itself, less clutter."""
     if path.is_dir():
         return _folder_members(path, "")
-    return iter([Member(_printable(path.name), partial(_open_file, path))])
+    return iter([Member(_printable(path.name), partial(_open_file, path), path.stat().st_size)])
 
 
 def _folder_members(folder: Path, prefix: str) -> Iterator[Member]:
@@ -62,10 +63,10 @@ def _folder_members(folder: Path, prefix: str) -> Iterator[Member]:
             continue
         if entry.is_dir(follow_symlinks=False):
             yield from _folder_members(Path(entry.path), name + "/")
+        elif entry.is_file(follow_symlinks=False):
+            yield Member(name, partial(_open_file, entry.path), entry.stat().st_size)
         else:
-            yield Member(
-                name, partial(_open_file, entry.path) if entry.is_file(follow_symlinks=False) else None
-            )
+            yield Member(name, None)
 
 
 def _open_file(path: str | Path) -> IO[bytes]:
@@ -78,7 +79,9 @@ def zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
         parts = [part for part in info.filename.replace("\\", "/").split("/") if part not in ("", ".", "..")]
         if parts and not info.filename.endswith(("/", "\\")) and not any(map(is_clutter, parts)):
             is_link = stat.S_ISLNK(info.external_attr >> 16)
-            yield Member("/".join(parts), None if is_link else partial(_open_zipped, archive, info))
+            yield Member(
+                "/".join(parts), None if is_link else partial(_open_zipped, archive, info), info.file_size
+            )
 
 
 def _open_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
@@ -92,34 +95,31 @@ def _printable(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def decode(data: bytes) -> str:
-    """Text in whichever encoding it was saved, with plain newlines."""
-    from charset_normalizer import from_bytes
-
-    encodings = ["utf_8", "utf_16", "gb18030", "cp1252", "latin_1"]
-    text = str(from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False).best() or "")
+def source_text(data: bytes) -> str:
+    text, _ = decode(data, ["utf_16", "gb18030", "cp1252", "latin_1"])
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def notebook_code(text: str) -> str:
-    """The code cells, numbered by their place among all cells."""
+def code_cells(text: str) -> Cells:
     import nbformat
 
     try:
         cells = nbformat.convert(nbformat.reader.reads(text), 4).cells
-        code = [f"{CELL}{n}\n{cell.source}\n" for n, cell in enumerate(cells, 1) if cell.cell_type == "code"]
+        return {
+            number: cell.source.encode(errors="replace").decode().replace("\r\n", "\n")
+            for number, cell in enumerate(cells, 1)
+            if cell.cell_type == "code"
+        }
     except Exception:  # nbformat raises whatever the malformed JSON happens to cause
         raise ValueError("it is not a valid notebook") from None
-    return "".join(code).encode(errors="replace").decode().replace("\r\n", "\n")
 
 
 class _Reader:
-    def __init__(self) -> None:
-        self.files: dict[str, str] = {}
-        self.notes: list[str] = []
-        self.unread: list[str] = []
+    def __init__(self, student: str) -> None:
+        self.submission = Submission(student=student)
         self.files_left = MAX_FILES
         self.bytes_left = MAX_READ_BYTES
+        self.kept_left = MAX_KEPT_BYTES
         self.index_left = MAX_INDEX_BYTES
         self.values_left = MAX_NOTEBOOK_VALUES
         self.code_left = MAX_TOTAL_SOURCE_BYTES
@@ -129,45 +129,71 @@ class _Reader:
         self.files_left -= len(listed)
         if self.files_left < 0:
             raise Refused(f"it holds more than {MAX_FILES:,} files")
+        others = []
         for member in listed:
             if len(name := prefix + member.name) > MAX_NAME_LENGTH:
                 raise Refused(f"a file's name has more than {MAX_NAME_LENGTH:,} characters")
             suffix = PurePosixPath(name.lower().removesuffix(".txt")).suffix
             if member.open is None:
-                self.notes.append(f"{name!r} is a link or a special file, and was not read")
-            elif suffix in (".py", ".ipynb", ".zip"):
+                self.submission.notes.append(f"{name!r} is a link or a special file, and was not read")
+            elif suffix not in (".py", ".ipynb", ".zip"):
+                others.append(member._replace(name=name))
+            else:
                 try:
                     with member.open() as stream:
                         self.add(name, suffix, stream, depth)
                 except OSError as error:
                     raise Refused(f"{name!r} could not be read ({error.strerror or error})") from None
                 except UNREADABLE as error:  # it may have nothing to do with the answers
-                    self.unread.append(f"{name!r} could not be read ({error})")
-                    self.files.setdefault(name, UNREAD + self.unread[-1])
+                    self.submission.unread[name] = f"{name!r} could not be read ({error})"
+        for member in sorted(others, key=lambda member: member.size):
+            self.keep(member)
 
     def add(self, name: str, suffix: str, stream: IO[bytes], depth: int) -> None:
         if suffix == ".zip":
             if depth == MAX_ZIP_DEPTH:
                 raise Refused(f"its zips nest more than {MAX_ZIP_DEPTH} deep")
-            # A zip on disk may hold large data files, which are never read.
+            # A zip on disk may hold data files that are too large to read.
             on_disk = isinstance(stream, io.BufferedReader)
             archive = self.open_zip(stream if on_disk else io.BytesIO(self.read(stream, self.bytes_left)))
             self.add_all(zip_members(archive), name + "/", depth + 1)
             return
         data = self.read(stream, MAX_SOURCE_BYTES if suffix == ".py" else self.bytes_left)
-        text = decode(data) if suffix == ".py" else self.notebook(data)
-        if len(data if suffix == ".py" else text) > MAX_SOURCE_BYTES:
+        cells = {} if suffix == ".py" else self.notebook(data)
+        size = len(data) if suffix == ".py" else sum(map(len, cells.values()))
+        if size > MAX_SOURCE_BYTES:
             raise ValueError(f"it holds more than {MAX_SOURCE_BYTES // MB} MB of code")
-        if data.strip() and not text and suffix == ".py":
-            raise ValueError("it is not text")
-        for again in range(MAX_FOLDER_DEPTH):  # a zip can hold one name twice
-            if self.files.setdefault("again/" * again + name, text) == text:
-                break
+        if suffix == ".py":
+            self.submission.files[self.store(name, data)] = source_text(data)
         else:
-            raise Refused(f"it holds more than {MAX_FOLDER_DEPTH} different files named {name!r}")
-        self.code_left -= len(text)
+            self.submission.notebooks[self.store(name, data)] = cells
+        self.code_left -= size
         if self.code_left < 0:
             raise Refused(f"it holds more than {MAX_TOTAL_SOURCE_BYTES // MB} MB of code")
+
+    def keep(self, member: Member) -> None:
+        """A file that holds no code never stops a submission from being graded."""
+        assert member.open
+        room = min(MAX_KEPT_FILE_BYTES, self.kept_left)
+        if member.size <= room:
+            try:
+                with member.open() as stream:
+                    data = stream.read(room + 1)
+            except UNREADABLE as error:
+                self.submission.notes.append(f"{member.name!r} could not be read ({error})")
+                return
+            self.kept_left = max(0, self.kept_left - len(data))
+            if len(data) <= room:
+                self.store(member.name, data)
+                return
+        self.submission.too_large.append(member.name)
+
+    def store(self, name: str, data: bytes) -> str:
+        """Returns the name that it has in the submission: a zip can hold one name twice."""
+        for again in range(MAX_FOLDER_DEPTH):
+            if self.submission.originals.setdefault(unique := "again/" * again + name, data) == data:
+                return unique
+        raise Refused(f"it holds more than {MAX_FOLDER_DEPTH} different files named {name!r}")
 
     def open_zip(self, stream: IO[bytes]) -> zipfile.ZipFile:
         # ZipFile parses the whole list of contents at once, and offers no way to ask for its size first.
@@ -181,12 +207,12 @@ class _Reader:
             raise ValueError("its files overlap")
         return archive
 
-    def notebook(self, data: bytes) -> str:
+    def notebook(self, data: bytes) -> Cells:
         """Parsed, JSON can take a hundred times its size in memory, so its values are counted first."""
         self.values_left -= data.count(b",") + 10 * (data.count(b"[") + data.count(b"{"))
         if self.values_left < 0:
             raise Refused(f"its notebooks hold more than {MAX_NOTEBOOK_VALUES:,} values; clear their outputs")
-        return notebook_code(data.decode("utf-8-sig"))
+        return code_cells(data.decode("utf-8-sig"))
 
     def read(self, stream: IO[bytes], limit: int) -> bytes:
         data = stream.read(limit + 1)
@@ -197,15 +223,17 @@ class _Reader:
 
 
 def read_members(student: str, found: Iterable[Member]) -> Submission:
-    """The code among these files, inner zips included. Bad input is refused in the submission, not raised."""
-    reader = _Reader()
+    """These files, inner zips included. Bad input is refused in the submission, not raised."""
+    reader = _Reader(student)
+    submission = reader.submission
     try:
         reader.add_all(found)
-        if reader.unread and all(text.startswith(UNREAD) for text in reader.files.values()):
-            raise Refused(reader.unread[0])
+        if submission.unread and not submission.code:
+            raise Refused(next(iter(submission.unread.values())))
     except (Refused, OSError) as error:
-        return Submission(student=student, files={}, refused=f"The submission was not graded: {error}.")
-    return Submission(student=student, files=reader.files, notes=reader.notes + reader.unread)
+        return Submission(student=student, refused=f"The submission was not graded: {error}.")
+    submission.notes += submission.unread.values()
+    return submission
 
 
 def read_path(path: Path) -> Submission:

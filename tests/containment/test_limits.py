@@ -48,7 +48,7 @@ def read(name, data):
     ("name", "make", "inside", "past", "cause"),
     [
         ("rows.py", lambda n: b"#" * n, MB, MB + 1, "more than 1 MB of code"),
-        ("a.ipynb", lambda n: notebook("#" * n), MB - 20, MB, "more than 1 MB of code"),
+        ("a.ipynb", lambda n: notebook("#" * n), MB, MB + 1, "more than 1 MB of code"),
         ("a.zip", lambda n: zipped((f"{i}.py", "#" * MB) for i in range(n)), 8, 9, "more than 8 MB of code"),
         ("a.zip", nested, 3, 4, "zips nest more than 3 deep"),
         ("a.zip", lambda n: zipped([("a" * n + ".py", "")]), 4000, 4096, "more than 4,096 characters"),
@@ -69,8 +69,8 @@ def read(name, data):
 )
 def test_limit(name, make, inside, past, cause):
     accepted, refused = read(name, make(inside)), read(name, make(past))
-    assert accepted.files and not accepted.refused
-    assert cause in refused.refused and not refused.files
+    assert accepted.code and not accepted.refused
+    assert cause in refused.refused and not refused.code
 
 
 def test_file_count():

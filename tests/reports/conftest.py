@@ -27,7 +27,7 @@ class Class:
     def __init__(self, book):
         self.book, self.students = book, []
 
-    def add(self, id, spread=6, files=None, student=None, test=None, cases=1, **question):
+    def add(self, id, spread=6, files=None, notebooks=None, student=None, test=None, cases=1, **question):
         """A student who got `mean` right and `spread` points for the other question."""
         status = question.pop("status", "passed" if spread == 6 else "failed")
         tests = [
@@ -38,7 +38,8 @@ class Class:
             QuestionResult(id="spread", status=status, score=spread, max_score=6, tests=tests, **question),
         ]
         result = Result(assignment="week1", student=id, score=4 + spread, max_score=10, questions=questions)
-        submission = Submission(student=id, files=files or {"stats.py": f"# by {id}\n"})
+        files = files or ({} if notebooks else {"stats.py": f"# by {id}\n"})
+        submission = Submission(student=id, files=files, notebooks=notebooks or {})
         graded = StoredResult(
             result=result, fingerprint=id, submission=submission.digest(), conditions=Conditions()
         )

@@ -20,8 +20,8 @@ def page(klass, visit):
     klass.add("s1", student={"name": "Zoë Example"})
     klass.add("s2", 3, files={"a.py": "", "stats.py": CODE}, location="stats.py:4", **wrong)
     klass.add("s10", 3, **wrong)
-    notebook = {"work.ipynb": f"# %% cell 1\nimport os\n# %% cell 4\n{CODE}"}
-    klass.add("s3", 0, files=notebook, behaviour="b", location="work.ipynb, cell 4, line 2")
+    notebook = {"work.ipynb": {1: "import os", 4: CODE}}
+    klass.add("s3", 0, notebooks=notebook, behaviour="b", location="work.ipynb, cell 4, line 2")
     klass.add("s4", 0, status="needs_review", message="Two files could be stats.py.")
     klass.enrol("s5")
     return visit(write_report(klass.book, klass.overview))

@@ -111,11 +111,8 @@ def test_an_enormous_line_is_cut_short():
 
 
 def test_side_by_side_marks_shared_lines_by_file_or_cell():
-    notebook = (
-        "# %% cell 2\nimport os\n# %% cell 5\n"
-        + files(f"x = data.T.sum(0) ** 2 % 7\n    {RENAMED}")["step.py"]
-    )
-    [left], [right] = side_by_side(FINGERPRINTER, files(ANSWER), {"work.ipynb": notebook})["step"]
+    cell = files(f"x = data.T.sum(0) ** 2 % 7\n    {RENAMED}")["step.py"]
+    [left], [right] = side_by_side(FINGERPRINTER, files(ANSWER), {"work.ipynb, cell 5": cell})["step"]
     assert (left.location, right.location) == ("step.py:7", "work.ipynb, cell 5, line 7")
     assert left.lines == [(7 + n, line, True) for n, line in enumerate(f"    {ANSWER}".split("\n"))]
     assert [same for _, _, same in right.lines] == [False, True, True, True, True]

@@ -10,6 +10,7 @@ import pytest
 
 from grader.cli import main
 from grader.gradebook import open_gradebook
+from grader.judge.settings import Finished
 from grader.result import QuestionResult, Result
 
 MANIFEST = """
@@ -132,7 +133,7 @@ def desk(real_desk, monkeypatch):
             questions = [
                 judge(question, assignment, submission) for question in assignment.questions.values()
             ]
-            yield Result(
+            result = Result(
                 assignment=assignment.name,
                 student=submission.student,
                 score=sum(question.score for question in questions),
@@ -141,6 +142,7 @@ def desk(real_desk, monkeypatch):
                 notes=submission.notes,
                 seed=settings.seed,
             )
+            yield Finished(result)
 
     monkeypatch.setitem(sys.modules, "grader.pool.local", SimpleNamespace(grade_class=grade_class))
     return real_desk

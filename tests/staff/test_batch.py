@@ -44,7 +44,7 @@ def test_other_settings_regrade(desk, option):
 
 def test_other_library_versions_regrade(desk, monkeypatch):
     desk.run("batch", "a1", desk.pair())
-    monkeypatch.setattr("grader.cli.batch.versions", lambda assignment: {"numpy": "0.1"})
+    monkeypatch.setattr("grader.judge.dependencies.versions", lambda assignment: {"numpy": "0.1"})
     desk.run("batch", "a1", "class")
     assert desk.graded == ["s1", "s2"]
     with open_gradebook(Path("grades")) as book:
@@ -63,7 +63,7 @@ def test_a_grader_error_has_no_score_and_is_graded_again(desk):
 
 def test_a_read_that_failed_once_is_tried_again(desk, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("grader.submission.files.decode", lambda data: Path("gone").read_text())
+        patch.setattr("grader.submission.files.source_text", lambda data: Path("gone").read_text())
         desk.run("batch", "a1", desk.pair())
     assert desk.scores() == {"s1": "needs_review", "s2": "needs_review"}
     desk.run("batch", "a1", "class")

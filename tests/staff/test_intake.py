@@ -7,9 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from grader.lms.work import CODE
-from grader.submission.files import Member, read_members
-
 
 def zipped(files):
     data = io.BytesIO()
@@ -66,22 +63,11 @@ def test_links_deep_folders_and_our_own_folder(desk):
     ]
 
 
-def test_every_file_that_is_read_is_in_the_fingerprint():
-    for name in (
-        "a.py",
-        "A.PY",
-        "a.py.txt",
-        "a.ipynb",
-        "a.zip",
-        "a.txt",
-        "a.tar.gz",
-        "a.json",
-        "a.pyc",
-        "a.md",
-    ):
-        opened = []
-        read_members("s1", [Member(name, lambda opened=opened: opened.append(1) or io.BytesIO())])
-        assert bool(opened) == bool(CODE.search(name)), name
+@pytest.mark.parametrize("name", ["a.py", "a.PY.txt", "a.ipynb", "a.txt", "weights.pt"])
+def test_every_file_that_is_read_is_in_the_fingerprint(desk, name):
+    desk.run("batch", "a1", desk.write(desk.pair(), {f"s1/{name}": "1"}))
+    desk.run("batch", "a1", desk.write("class", {f"s1/{name}": "2"}))
+    assert desk.graded == ["s1"]
 
 
 def test_the_last_attempt_with_code_counts_and_earlier_ones_complete_it(desk):

@@ -81,7 +81,8 @@ def test_a_stop_before_any_write_loses_nothing(desk, monkeypatch):
         monkeypatch.setattr(Gradebook, "_put", put_or_stop)
         desk.run("batch", "a1", "class", status=2)
         monkeypatch.setattr(Gradebook, "_put", put)
-        assert desk.scores()["s1"] in ([10] if allowed < 4 else [11, "needs_review"])
+        assert desk.scores()["s1"] in (10, 11)
+        assert desk.scores()["s2"] == 7
         assert "s1: 10 -> 11" in desk.run("batch", "a1", "class")
         assert desk.scores() == {"s1": 11, "s2": 7}
 

@@ -114,24 +114,28 @@ const SYNTAX = /(#.*)|("""[^]*?"""|'''[^]*?'''|"[^"\n]*"|'[^'\n]*')|\b(and|as|as
 const COLOURS = ["", "remark", "string", "keyword"];
 const files = () => details[view.found[view.open].index][1];
 
-// Numbers a notebook's lines within each cell, as the results do.
-function showFile(location) {
-  const [name, parts] = files()[$("#file").selectedIndex] ?? ["", []];
+function highlighted(source) {
   const lines = [make("span")];
-  parts.map((piece) => pieces[piece]).join("\n\n").split(SYNTAX).forEach((text, n) => {
+  source.split(SYNTAX).forEach((text, n) => {
     text?.split("\n").forEach((part, broken) => {
       if (broken) lines.push(make("span"));
       if (part) lines.at(-1).append(n % 4 ? make("span", { className: COLOURS[n % 4] }, part) : part);
     });
   });
+  return lines;
+}
+
+// Numbers a notebook's lines within each cell, as the results do.
+function showFile(location) {
+  const [name, cells] = files()[$("#file").selectedIndex] ?? ["", []];
   const listing = make("div");
-  let prefix = `${name}:`, number = 0;
-  for (const line of lines) {
-    const heading = name.endsWith(".ipynb") && line.textContent.match(/^# %% (cell \d+)$/);
-    if (heading) [prefix, number] = [`${name}, ${heading[1]}, line `, 0];
-    else line.dataset.line = ++number;
-    if (prefix + number === location) line.className = "here";
-    listing.append(line);
+  for (const [cell, parts] of cells) {
+    if (cell) listing.append(...highlighted(`# cell ${cell}`));
+    highlighted(parts.map((piece) => pieces[piece]).join("\n\n")).forEach((line, n) => {
+      line.dataset.line = n + 1;
+      if ((cell ? `${name}, cell ${cell}, line ` : `${name}:`) + (n + 1) === location) line.className = "here";
+      listing.append(line);
+    });
   }
   $("#code").replaceChildren(listing);
   $("#code").scrollTop = ($(".here")?.offsetTop ?? 0) - 80;

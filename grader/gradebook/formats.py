@@ -1,0 +1,64 @@
+"""The gradebook's tables, and the step from each format to the next. A new gradebook takes every step."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from grader.errors import InputError
+
+TABLE = "CREATE TABLE {} (assignment TEXT, key TEXT, json TEXT, PRIMARY KEY (assignment, key))"
+
+
+def _format_1(db: sqlite3.Connection) -> None:
+    # Submissions and results are keyed by fingerprint, so that equal work is graded once.
+    for name in "assignments", "enrolments", "students", "submissions", "results", "standings":
+        db.execute(TABLE.format(name))
+    db.execute("CREATE TABLE adjustments (assignment TEXT, key TEXT, json TEXT, n INTEGER)")
+    db.execute("CREATE INDEX adjustments_by_student ON adjustments (assignment, key)")
+
+
+def _format_2(db: sqlite3.Connection) -> None:
+    db.execute(TABLE.format("pending_results"))
+    _rewrite(db, "submissions", _with_typed_files)
+    _rewrite(db, "assignments", lambda overview: overview | {"chosen_seed": overview["conditions"]["seed"]})
+
+
+def _with_typed_files(submission: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 kept a notebook as marked text, and the reason for an unread file in place of its text."""
+    files, notebooks, unread = {}, {}, {}
+    for name, text in submission["files"].items():
+        if text.startswith("# Not read: "):
+            unread[name] = text.removeprefix("# Not read: ")
+        elif name.lower().removesuffix(".txt").endswith(".ipynb"):
+            _, *parts = re.split(r"(?m)^# %% cell (\d+)\n", text)
+            notebooks[name] = dict(zip(parts[::2], (part[:-1] for part in parts[1::2]), strict=True))
+        else:
+            files[name] = text
+    return submission | {"files": files, "notebooks": notebooks, "unread": unread}
+
+
+def _rewrite(db: sqlite3.Connection, table: str, change: Callable[[Any], Any]) -> None:
+    for row, text in db.execute(f"SELECT rowid, json FROM {table}").fetchall():
+        db.execute(
+            f"UPDATE {table} SET json = ? WHERE rowid = ?", [json.dumps(change(json.loads(text))), row]
+        )
+
+
+STEPS = (_format_1, _format_2)
+
+
+def bring_up_to_date(db: sqlite3.Connection, path: Path) -> None:
+    def version() -> int:
+        return db.execute("PRAGMA user_version").fetchone()[0]
+
+    if version() > len(STEPS):
+        raise InputError(f"{path} has schema version {version()}, and this grader reads {len(STEPS)}.")
+    if version() < len(STEPS):
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            for step in STEPS[version() :]:  # read again, since another run may have come first
+                step(db)
+            db.execute(f"PRAGMA user_version = {len(STEPS)}")
