@@ -47,7 +47,6 @@ class Manifest(Struct, forbid_unknown_fields=True, omit_defaults=True):
     title: str
     questions: Annotated[list[Question], Meta(min_length=1)] = msgspec.field(name="question")
     preload: list[str] = []
-    replay: bool = True
     limits: dict[str, float] = {}
 
 

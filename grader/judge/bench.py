@@ -6,7 +6,6 @@ import msgspec
 
 from grader.judge import plugin
 from grader.judge.direct import Answers, Modules
-from grader.judge.scripts import Scripts
 from grader.judge.settings import layout
 from grader.judge.suite import Suite
 from grader.program.assemble import Stubs, assemble
@@ -38,7 +37,6 @@ class Bench:
         self.references = {
             id: Answers(solution, plugin.search_order(self.assignment, id)) for id in self.limits
         }
-        self.scripts = Scripts(suite)
         self._worker: Supervisor | None = None
 
     def new_worker(self, memory_mb: float) -> Supervisor:

@@ -26,17 +26,15 @@ class Staff:
     def _mistakes(self) -> list[Mistake]:
         return load_cases(self.assignment).mistakes
 
-    def _attempt(self, question: Question, sources: dict[str, str], replay: bool = True) -> Attempt:
-        return self.bench.scripts.repeatably(
-            lambda: Runner(
-                self.bench, Submission(student="", files=sources), is_staff=True, replay=replay
-            ).attempt([question])[question.id]
-        )
+    def _attempt(self, question: Question, sources: dict[str, str]) -> Attempt:
+        return Runner(self.bench, Submission(student="", files=sources), is_staff=True).attempt([question])[
+            question.id
+        ]
 
     def solution(self, question: Question) -> Attempt:
         if question.id not in self._solutions:
             # This run is there to try the tests themselves.
-            self._solutions[question.id] = self._attempt(question, self.assignment.sources, replay=False)
+            self._solutions[question.id] = self._attempt(question, self.assignment.sources)
         return self._solutions[question.id]
 
     def table(self, question: Question, public_only: bool = False) -> Hints:

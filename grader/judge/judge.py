@@ -41,7 +41,7 @@ class Judge:
         try:
             if job.submission.refused:
                 return self.unsettled(job, "needs_review", job.submission.refused)
-            return self.bench.scripts.repeatably(lambda: self._grade(job))
+            return self._grade(job)
         except Unloadable as problem:
             return self.unsettled(job, "needs_review", f"The submission was not graded. {problem}")
         except InputError:

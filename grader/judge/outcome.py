@@ -14,6 +14,7 @@ from grader.sandbox.supervisor import Banned
 from grader.sandbox.watchdog import Stopped, out_of_memory
 from grader.submission.model import locate
 from grader.wire.handles import RemoteError
+from grader.wire.inexact import Inexact
 from grader.wire.link import clean
 
 MAX_MESSAGE = 2000
@@ -78,6 +79,8 @@ class Attempt:
 def explain(error: BaseException, program: Program, limits: Limits) -> Outcome:
     if isinstance(error, Stopped):
         return Outcome(error.status, error.message, is_banned=isinstance(error, Banned))
+    if isinstance(error, Inexact):
+        return Outcome("needs_review", str(error))
     if isinstance(error, Undefined):
         return Outcome("error", str(error), is_undefined=True)
     name, text = getattr(error, "type_name", type(error).__name__), str(error)

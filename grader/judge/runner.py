@@ -12,11 +12,12 @@ from grader.course.assignment import Question
 from grader.judge import plugin
 from grader.judge.bench import Bench, Unloadable
 from grader.judge.outcome import Attempt, Outcome, Undefined, explain
-from grader.judge.scripts import Unrepeatable
 from grader.judge.suite import Test
 from grader.limits import Limits
-from grader.sandbox.supervisor import JudgeLink, Supervisor, TemplateDied
+from grader.sandbox.judge_link import JudgeLink, sealed_test
+from grader.sandbox.supervisor import Supervisor, TemplateDied
 from grader.sandbox.watchdog import BACKSTOP_FACTOR, Stopped
+from grader.wire.randomness import seed_generators
 
 MAX_TIMEOUTS = 2  # in one attempt at one question
 IMPORT_SECONDS = 20
@@ -44,8 +45,7 @@ class _Student:
 
 
 class Runner:
-    def __init__(self, bench: Bench, files: Any, is_staff: bool = False, replay: bool = True) -> None:
-        self._replay = replay
+    def __init__(self, bench: Bench, files: Any, is_staff: bool = False) -> None:
         self.bench, self.defined, self.notes = bench, frozenset[str](), list[str]()
         self._limits = bench.assignment.limits()
         self._skipped: dict[tuple[str, int], str] = {}
@@ -83,38 +83,31 @@ class Runner:
             return Outcome("failed", banned.message, is_banned=True)
         limits, allowed = self.bench.limits[question.id], set(swapped if lend else ())
         worker = self._prepare(limits.memory_mb, swapped, test.hidden)
-        conversation, scripts = worker.converse(limits), self.bench.scripts
-        key = test, suite.config.stash[plugin.SEED], swapped, lend, self.defined
-        if known := conversation.follow(scripts.get(key) if self._replay else None):
-            attempt.called |= known.called
-            return Outcome("passed")
+        worker.begin(limits, question.banned)
         called: set[str] = set()
         operations = {"reference": partial(self._call_reference, called, swapped, allowed)}
         suite.config.stash[plugin.REFERENCE] = self.bench.references[question.id]
         outcome = Outcome("passed")
         seed = plugin.seed_for(test.item, "generators")
-        with worker.test(conversation, seed, question.banned, operations) as link:
+        seed_generators(seed)
+        with sealed_test(worker, seed, operations) as link:
             try:
                 with _cpu_guard(limits):
                     backstop = 2 * BACKSTOP_FACTOR * max(limits.cpu_seconds, 1)
                     suite.run(test, _Student(self, link, question, allowed), backstop)
                 if worker.stopped:
                     raise worker.stopped
+                if link.refusal:
+                    raise link.refusal
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
-                outcome = explain(worker.stopped or error, self.program, limits)
+                outcome = explain(link.refusal or worker.stopped or error, self.program, limits)
                 outcome.printed = worker.watchdog.printed
         if isinstance(worker.stopped, TemplateDied):
             raise RuntimeError(worker.stopped.message)
-        if conversation.is_ahead:
-            worker.close()
-            raise Unrepeatable
         attempt.called |= called
-        scripts.check_state()
-        if outcome.status == "passed" and self._replay:
-            scripts.add(key, conversation, frozenset(called))
-        elif outcome.status == "out_of_memory":
+        if outcome.status == "out_of_memory":
             worker.close()
         return outcome
 

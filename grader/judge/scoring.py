@@ -7,7 +7,14 @@ from grader.judge.suite import Test
 from grader.program.model import Definition, Program
 from grader.result import QuestionResult, Status, TestResult, unscored
 
-GRAVEST_FIRST: tuple[Status, ...] = ("grader_error", "timeout", "out_of_memory", "failed", "error")
+GRAVEST_FIRST: tuple[Status, ...] = (
+    "grader_error",
+    "needs_review",
+    "timeout",
+    "out_of_memory",
+    "failed",
+    "error",
+)
 
 
 def _test_result(test: Test, outcome: Outcome) -> TestResult:

@@ -112,8 +112,7 @@ class Watchdog:
             )
 
     def take_output(self) -> list[bytes]:
-        """What the worker has printed to each stream since this was last called."""
-        self.read_output()
+        """What has been read of each stream since this was last called."""
         fresh, self._fresh = self._fresh, [b"", b""]
         return fresh
 

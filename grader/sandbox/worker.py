@@ -4,7 +4,6 @@ import contextlib
 import marshal
 import os
 import sys
-import warnings
 from typing import Any, NoReturn
 
 import msgspec
@@ -15,43 +14,19 @@ from grader.program.assemble import Stubs, assemble
 from grader.program.loader import MISSING, Loader
 from grader.program.model import Layout, Program
 from grader.program.statements import statements
+from grader.sandbox.worker_link import WorkerLink
 from grader.submission.model import Submission
 from grader.wire.channel import Channel
 from grader.wire.codec import Types
-from grader.wire.handles import Frames
-from grader.wire.link import Link, Operations, clean
+from grader.wire.link import Operations, clean
 from grader.wire.randomness import remove_entropy, seed_generators
-
-
-class _WorkerLink(Link):
-    is_judge = False
-    worker: "Worker"
-
-    def send(self, operation: str, values: tuple[Any, ...]) -> None:
-        try:
-            self.worker.flush()
-            self.worker.channel.send_frames(self.write(operation, values))
-        except Exception as error:
-            self.worker.give_up(error)
-
-    def receive(self) -> tuple[str, bool, list[Any]]:
-        return self.read(self.worker.channel.receive())
-
-    def read(self, message: list[Any]) -> tuple[str, bool, list[Any]]:
-        try:
-            return super().read(message)
-        except Exception as error:
-            self.worker.give_up(error)
-
-    def frames(self, error: BaseException) -> Frames:
-        return self.worker.loader.frames(error)
 
 
 class Worker:
     """Made once, in the template. Each fork then serves one submission."""
 
     channel: Channel
-    link: _WorkerLink
+    link: WorkerLink
     loader: Loader
 
     def __init__(self, layout: Layout) -> None:
@@ -67,7 +42,6 @@ class Worker:
         np.ones((64, 64)) @ np.ones((64, 64))  # BLAS takes its buffer now, outside the memory limit
         remove_entropy()
         bans.install(layout.banned, self._on_banned_call)
-        warnings.simplefilter("ignore")
 
     def rehearse(self) -> None:
         """Do once what each worker would otherwise do for the first time: imports, and compiling patterns."""
@@ -125,17 +99,11 @@ class Worker:
         self.channel.send(["loaded", list(self.answers), notes[:100]])
 
     def _begin(self, seed: str, banned: list[str]) -> None:
-        """Undo what an earlier test, or a stray top-level line, may have left switched on."""
         if self.is_testing:
             self.link.is_open = False
         sys.stdout, sys.stderr = self.streams
-        np.seterr(all="ignore")
-        if torch := self.types.torch:
-            torch.set_default_dtype(torch.float32)
         seed_generators(int(seed))
-        self.link = _WorkerLink(self.types, {"find": self._find})
-        self.link.worker = self
-        self.link.codec.objects.update(self.answers)
+        self.link = WorkerLink(self, {"find": self._find}, self.answers)
         self.is_testing, self.banned = True, banned
 
     def _find(self, files: tuple[str, ...], name: str) -> tuple[Any, ...]:

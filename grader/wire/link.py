@@ -4,11 +4,12 @@ import copy
 import operator
 import threading
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from grader.wire.channel import frame
 from grader.wire.codec import Codec, Types
 from grader.wire.handles import Frames, RemoteError, remote_error
+from grader.wire.inexact import Inexact
 from grader.wire.judge_objects import public_attribute
 from grader.wire.lines import count_executed_lines
 
@@ -44,6 +45,7 @@ class Link:
         self.operations = operations
         self.codec = Codec(types, self.is_judge, self.ask)
         self.is_open = True
+        self.refusal: Inexact | None = None
         self._torch = types.torch
         self._raised: list[BaseException] = []
         self._turn = threading.RLock()
@@ -60,6 +62,11 @@ class Link:
                 if operation == "raise":
                     raise self._exception(*values)
                 self.answer(operation, with_grad, values)
+
+    def refuse(self, reason: str) -> NoReturn:
+        """The reason is kept, so that no `except` in a test can hide it."""
+        self.refusal = self.refusal or Inexact(reason)
+        raise self.refusal
 
     def send(self, operation: str, values: tuple[Any, ...]) -> None:
         raise NotImplementedError
