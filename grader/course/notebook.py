@@ -3,16 +3,15 @@
 import ast
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 
-from grader.course import markers
-from grader.course.assignment import Assignment, read_text
+from grader.course import answer_cells, handout, markers
+from grader.course.assignment import Assignment, Question, read_text
 from grader.errors import InputError
 
 SKELETONS = Path(__file__).with_name("skeletons")
-FENCE_OR_HEADING = re.compile(r"^(?:(```|~~~)[\s\S]*?^\1|## )", re.MULTILINE)
 OPENING = """\
 **In this notebook**, the files that the handout names are cells, and `check` takes the place of `make grade`.
 Run the set-up cell below. Then write each answer, run its cell, and run the `check` cell after it.
@@ -29,11 +28,6 @@ Cell = tuple[str, str]  # "markdown" or "code", and the source
 def set_up(name: str, url: str = "") -> str:
     text = read_text(SKELETONS / "set_up.py").strip()
     return text.replace('"$name"', json.dumps(name)).replace('"$url"', json.dumps(url))
-
-
-def _sections(handout: str) -> list[str]:
-    cuts = [match.start() for match in FENCE_OR_HEADING.finditer(handout) if not match[1]]
-    return [handout[start:end].strip() for start, end in pairwise([0, *cuts, len(handout)])]
 
 
 def _imported(node: ast.AST) -> list[str]:
@@ -123,19 +117,30 @@ class _Code:
                 yield "code", f'check("{question.id}")'
 
 
+def _answer_cells(questions: list[Question]) -> Iterator[Cell]:
+    for question in questions:
+        for source in answer_cells.cells(question.id, question.points, question.file):
+            yield "markdown", source
+
+
 def _cells(assignment: Assignment, url: str) -> Iterator[Cell]:
-    handout, code = assignment.folder / "README.md", _Code(assignment)
-    first, *sections = _sections(read_text(handout) if handout.is_file() else "")
+    (first, *sections), code = handout.sections(assignment), _Code(assignment)
+    asked: defaultdict[str, list[Question]] = defaultdict(list)  # by section
+    for question in assignment.manifest.questions:
+        if question.manual:
+            asked[handout.asking(question, sections)].append(question)
     yield "markdown", f"{first or '# ' + assignment.manifest.title}\n\n{OPENING}"
     yield "code", set_up(assignment.name, url)
     for section in sections:
         yield "markdown", section
         for file in re.findall(r"`(\w+\.py)`", section.partition("\n")[0]):
             yield from code.cells(file)
+        yield from _answer_cells(asked.pop(section, []))
     for file in assignment.answer_files:
         if file not in code.shown:
             yield "markdown", f"## `{file}`"
             yield from code.cells(file)
+    yield from _answer_cells(asked[""])
     yield from (("markdown", CLOSING), ("code", "check()"))
 
 

@@ -1,0 +1,28 @@
+"""An assignment's README.md, in sections."""
+
+import re
+from itertools import pairwise
+
+from grader.course.assignment import Assignment, Question, read_text
+
+FENCE_OR_HEADING = re.compile(r"^(?:(```|~~~)[\s\S]*?^\1|## )", re.MULTILINE)
+
+
+def sections(assignment: Assignment) -> list[str]:
+    """What comes before the first `##` heading, and then each such heading with its text."""
+    path = assignment.folder / "README.md"
+    text = read_text(path) if path.is_file() else ""
+    cuts = [match.start() for match in FENCE_OR_HEADING.finditer(text) if not match[1]]
+    return [text[start:end].strip() for start, end in pairwise([0, *cuts, len(text)])]
+
+
+def asking(question: Question, sections: list[str]) -> str:
+    """The section that names the question, or failing that its file: in a heading, or else in its text."""
+    names = [f"`{name}`" for name in (question.id, question.file) if name]
+    headings = [section.partition("\n")[0] for section in sections]
+    for name in names:
+        for texts in headings, sections:
+            for text, section in zip(texts, sections, strict=True):
+                if name in text:
+                    return section
+    return ""
