@@ -21,11 +21,15 @@ def add_options(parser: ArgumentParser) -> None:
     who = parser.add_mutually_exclusive_group()
     who.add_argument("student", nargs="?", help="an id, user name, email address or name")
     who.add_argument(
-        "--csv", type=Path, metavar="FILE", help="a row per student; columns are named like the options"
+        "--csv",
+        type=Path,
+        metavar="FILE",
+        help="CSV or .xlsx, a row per student; columns are named like the options",
     )
     who.add_argument(
         "--move", nargs=2, metavar=("OLD", "NEW"), help="follow a question's new id; none if removed"
     )
+    who.add_argument("--rename", nargs=2, metavar=("OLD", "NEW"), help="follow a student's new id")
     parser.add_argument("--question", "-q", default="", help="what --score and --comment are about")
     parser.add_argument("--score", metavar="POINTS", help="the question's score, or else the final score")
     parser.add_argument("--bonus", metavar="POINTS", help="added after the late penalty; may be negative")
@@ -39,7 +43,9 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     values = {kind: value for kind in KINDS if (value := getattr(options, kind)) is not None}
     if values and not options.student:
-        raise InputError(f"--{next(iter(values))} needs a student, and does not go with --csv or --move.")
+        raise InputError(
+            f"--{next(iter(values))} needs a student, and does not go with --csv, --move or --rename."
+        )
     with open_gradebook(options.out) as book:
         overview = book.overview(options.assignment)
         students = book.students(overview.name)
@@ -53,6 +59,8 @@ def run(options: Namespace) -> int:
         elif options.move:
             old, new = options.move
             _apply(book, overview, list(adjustments.moved(book, overview, old, new, options.reason)))
+        elif options.rename:
+            _rename(book, overview, options.rename[0], finder(students)(options.rename[1]))
         elif values:
             _apply(
                 book,
@@ -84,6 +92,16 @@ def _apply(book: Gradebook, overview: Overview, changes: list[Change]) -> None:
     repeats = f", {len(changes) - len(new):,} already so" if len(new) < len(changes) else ""
     say(f"{counted(len(new), 'adjustment')} recorded{repeats}")
     say(f"Next: {command('export', overview, book.folder)}", "bold")
+
+
+def _rename(book: Gradebook, overview: Overview, old: str, student: Student) -> None:
+    if old not in (adjusted := book.adjusted(overview.name)):
+        raise InputError(f"{old!r} has no adjustments. These have: {', '.join(adjusted) or 'nobody'}.")
+    with book.transaction():
+        book.rename_students(overview.name, {old: [student.id]})
+        changed = [s for s in book.students(overview.name) if s.id in (old, student.id)]
+        write_feedback(book.folder, overview, [book.grade(overview, s) for s in changed])
+    _show_history(book, overview, [student])
 
 
 def _show_history(book: Gradebook, overview: Overview, students: list[Student]) -> None:

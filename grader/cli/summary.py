@@ -41,7 +41,7 @@ def publish(
 ) -> tuple[list[float], dict[str, list[str]]]:
     """Bring the class's feedback up to date. Returns the final scores, and what staff should know."""
     scores, standings = [], {}
-    review, missing, late, outdated = [], [], [], []
+    review, missing, late = [], [], []
 
     def grades() -> Iterator[Grade]:
         for student in students:
@@ -56,8 +56,6 @@ def publish(
                 missing.append(student.label)
             elif grade.penalty:
                 late.append(f"{student.label}: {duration(grade.lateness)} late, -{points(grade.penalty)}")
-            if any(a.kind == "score" and a.submission != student.fingerprint for a in grade.adjustments):
-                outdated.append(student.label)
             yield grade
 
     with book.transaction():  # so that no adjustment falls between reading a grade and writing its page
@@ -69,7 +67,6 @@ def publish(
         "Needs review": review,
         "Missing": missing,
         "Late": late,
-        "Handed in again since staff set a score": outdated,
     }
 
 

@@ -1,6 +1,7 @@
 """Check what staff ask for, and turn it into adjustments."""
 
 import getpass
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timezone
 from difflib import get_close_matches
@@ -14,12 +15,13 @@ from grader.gradebook.grades import Adjustment, Kind, Overview, in_force
 from grader.gradebook.store import Gradebook
 from grader.lms.matching import finder
 from grader.lms.roster import FIRST_NAMES, IDS, LAST_NAMES, NAMES
-from grader.lms.sheet import parse_number, read_sheet, squash
+from grader.lms.sheet import Sheet, parse_number, read_sheet, squash
 from grader.lms.student import Student
 from grader.lms.times import parse_time
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 WITHDRAW = "none"
+QUESTION_TITLE = re.compile(r"question|problem|exercise|(q|qn|qid|part|task|item)(id|no|number|name)?$")
 Change = tuple[Student, Adjustment]
 
 
@@ -61,7 +63,7 @@ def _checked(overview: Overview, kind: Kind, question: str, text: str) -> str:
     if kind == "comment":
         return text.strip().replace("\r\n", "\n")
     if kind in ("due", "submitted"):
-        if not overview.policy.due:
+        if kind == "due" and not overview.policy.due:
             raise InputError("The assignment has no due date yet. Set one with `grader batch --due`.")
         return parse_time(text).isoformat(" ")
     points, most = parse_number(text), overview.points.get(question, round(sum(overview.points.values()), 6))
@@ -81,12 +83,14 @@ def from_sheet(
     columns = {title: sheet.columns(title) for title in ("question", "reason", *KINDS)}
     if not any(columns[kind] for kind in KINDS):
         raise InputError(f"{path} needs at least one of these columns: {', '.join(KINDS)}.")
-    # Under another title, a column of questions would turn each question's score into the total.
-    sets_totals = columns["score"] and not columns["question"] and not question
     absent = [title for title in columns if not columns[title]]
-    for title in sheet.titles:
-        is_known = squash(title) in ("", "section", "group", *known, *FIRST_NAMES, *LAST_NAMES)
-        if not is_known and (sets_totals or get_close_matches(squash(title), absent, cutoff=0.75)):
+    sets_totals = bool(columns["score"]) and "question" in absent and not question
+    for number, title in enumerate(sheet.titles):
+        if squash(title) in ("", "section", "group", *known, *FIRST_NAMES, *LAST_NAMES):
+            continue
+        # Staff's own columns are passed over, unless that would lose marks or take them for totals.
+        is_misspelt = get_close_matches(squash(title), absent, cutoff=0.75)
+        if is_misspelt or (sets_totals and _is_about_questions(overview, sheet, number)):
             raise InputError(
                 f"{path} has a column {title!r}. Remove it, or call it one of: {', '.join(absent)}."
             )
@@ -104,6 +108,13 @@ def from_sheet(
                 if first.value != new.value:
                     raise InputError(f"An earlier row gives {student.label} another {new.kind}.")
     return list(changes.values())
+
+
+def _is_about_questions(overview: Overview, sheet: Sheet, column: int) -> bool:
+    texts = {squash(sheet.cell(row, [column])) for row in (sheet.header, *sheet.body())}
+    return bool(
+        QUESTION_TITLE.match(squash(sheet.titles[column])) or texts & set(map(squash, overview.points))
+    )
 
 
 def moved(book: Gradebook, overview: Overview, old: str, new: str, reason: str) -> Iterator[Change]:

@@ -4,6 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -50,15 +51,46 @@ def _rewrite(db: sqlite3.Connection, table: str, change: Callable[[Any], Any]) -
 STEPS = (_format_1, _format_2)
 
 
-def bring_up_to_date(db: sqlite3.Connection, path: Path) -> None:
-    def version() -> int:
-        return db.execute("PRAGMA user_version").fetchone()[0]
+def start(path: Path) -> None:
+    """A new gradebook appears whole, so an empty file is always the remains of one that was lost."""
+    draft = path.with_name(f".{path.name}.new")
+    draft.unlink(missing_ok=True)
+    draft.touch(0o600)  # it holds the seed and everyone's work
+    with closing(sqlite3.connect(draft)) as db:
+        db.execute("PRAGMA journal_mode = MEMORY")
+        _take_steps(db)
+    draft.rename(path)
 
-    if version() > len(STEPS):
-        raise InputError(f"{path} has schema version {version()}, and this grader reads {len(STEPS)}.")
-    if version() < len(STEPS):
-        with db:
-            db.execute("BEGIN IMMEDIATE")
-            for step in STEPS[version() :]:  # read again, since another run may have come first
-                step(db)
-            db.execute(f"PRAGMA user_version = {len(STEPS)}")
+
+def damaged(path: Path, cause: object) -> InputError:
+    return InputError(
+        f"{path} is damaged ({cause}), and was left as it is. Put back a copy of it. "
+        "To start again without its adjustments, move it away."
+    )
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _take_steps(db: sqlite3.Connection) -> None:
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        for step in STEPS[_version(db) :]:  # read under the lock, since another run may have come first
+            step(db)
+        db.execute(f"PRAGMA user_version = {len(STEPS)}")
+
+
+def bring_up_to_date(db: sqlite3.Connection, path: Path) -> None:
+    if (version := _version(db)) < 1:
+        raise damaged(path, "it is empty, or holds something else")
+    if version > len(STEPS):
+        raise InputError(f"{path} has schema version {version}, and this grader reads {len(STEPS)}.")
+    # A broken index would hide adjustments with no error, and nothing could work them out again.
+    if db.execute("PRAGMA integrity_check(adjustments)").fetchone() != ("ok",):
+        raise damaged(path, "its adjustments cannot all be found")
+    if version < len(STEPS):
+        try:
+            _take_steps(db)
+        except (ValueError, KeyError) as error:
+            raise damaged(path, f"a record cannot be read: {error}") from None

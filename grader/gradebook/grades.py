@@ -61,7 +61,7 @@ class StoredResult(Struct, kw_only=True):
         return any("grader_error" in _statuses(question) for question in self.result.questions)
 
 
-class Adjustment(Struct, kw_only=True):
+class Adjustment(Struct, kw_only=True, forbid_unknown_fields=True):
     """One decision by staff. It replaces the last one of its kind for that student and question."""
 
     kind: Kind
@@ -108,7 +108,7 @@ def settle(
     """The one place where a final score is computed."""
     adjusted = in_force(history)
     values = {kind: adjustment.value for (kind, question), adjustment in adjusted.items() if not question}
-    if "submitted" in values and adjusted["submitted", ""].submission not in ("", student.fingerprint):
+    if (timed := adjusted.get(("submitted", ""))) and timed.submission and _replaced(timed, student):
         del values["submitted"]  # that was the time of other work
     scores = {question: adjustment for (kind, question), adjustment in adjusted.items() if kind == "score"}
     grade = Grade(
@@ -122,15 +122,22 @@ def settle(
         adjustments=list(adjusted.values()),
     )
     if grade.submitted_at:
-        grade.lateness = overview.policy.lateness(grade.submitted_at, values.get("due", ""))
+        due = values.get("due") or overview.policy.due_for(student)
+        grade.lateness = overview.policy.lateness(grade.submitted_at, due)
     total = scores.pop("", None)
     if graded and (graded.fingerprint, graded.conditions) == (student.fingerprint, overview.conditions):
-        questions = [_rescore(q, scores.get(q.id)) for q in graded.result.questions]
+        questions = [_rescore(q, scores.get(q.id), student) for q in graded.result.questions]
         earned = round(sum(q.score for q in questions), 6) if scores else graded.result.score
-        grade.result = replace(graded.result, student=student.id, questions=questions, score=earned)
+        grade.result = replace(
+            graded.result, assignment=overview.name, student=student.id, questions=questions, score=earned
+        )
         grade.penalty = round(overview.policy.penalty(earned, grade.lateness), 2)
         grade.score = round(max(0, earned - grade.penalty + grade.bonus), 2)
         grade.review = _doubts(questions, scores)
+        if student.is_draft and "submitted" not in values:
+            grade.review.append(
+                "it is a draft that was never submitted; `grader adjust --submitted` accepts it"
+            )
         if overview.policy.late_penalty and not grade.submitted_at and student.marked_late is not False:
             cause = (
                 "the LMS marks it late but gives no time" if student.marked_late else "its time is unknown"
@@ -138,8 +145,9 @@ def settle(
             grade.review.append(f"{cause}; see `grader adjust --submitted`")
     elif student.fingerprint:
         grade.review = ["not graded yet: run `grader batch` again"]
-    if total and student.fingerprint and not total.submission:
-        grade.review.append("its score was set before there was a submission")
+    grade.review += student.doubts
+    if total and _replaced(total, student):
+        grade.review.append(f"its score was set to {total.value} before this work was handed in")
     elif total and total.out_of != overview.max_score:
         grade.review.append(f"its score was set out of {total.out_of:g}, not {overview.max_score:g}")
     elif total:
@@ -149,9 +157,17 @@ def settle(
     return grade if grade.score is None else replace(grade, state="graded")
 
 
-def _rescore(question: QuestionResult, adjustment: Adjustment | None) -> QuestionResult:
+def _replaced(adjustment: Adjustment, student: Student) -> bool:
+    """Whether the student has handed in other work since."""
+    return bool(student.fingerprint) and not student.handed_in(adjustment.submission)
+
+
+def _rescore(question: QuestionResult, adjustment: Adjustment | None, student: Student) -> QuestionResult:
     if adjustment is None:
         return question
+    if _replaced(adjustment, student):
+        message = f"Staff gave this {adjustment.value} before this work was handed in."
+        return replace(question, status="needs_review", score=0, message=message)
     if adjustment.out_of != question.max_score:
         message = (
             f"Staff scored this out of {adjustment.out_of:g}, and it is now worth {question.max_score:g}."

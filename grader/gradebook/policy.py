@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from grader.errors import InputError
+from grader.lms.student import Student
 from grader.lms.times import parse_time
 
 
@@ -29,6 +30,9 @@ class Policy(Struct, kw_only=True):
         if not (0 <= new.grace <= 1e6 and 0 <= new.late_penalty <= 100):
             raise InputError("--grace is a number of minutes, and --late-penalty a percentage from 0 to 100.")
         return new
+
+    def due_for(self, student: Student) -> str:
+        return student.due_at.isoformat(" ") if student.due_at else self.due
 
     def lateness(self, submitted_at: datetime, extension: str = "") -> timedelta:
         """Zero within the grace period. A time with no zone is in the due date's."""

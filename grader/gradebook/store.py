@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from grader.errors import InputError
 from grader.gradebook import formats
-from grader.gradebook.grades import Adjustment, Enrolment, Grade, Overview, StoredResult, settle
+from grader.gradebook.grades import Adjustment, Enrolment, Grade, Overview, StoredResult, in_force, settle
 from grader.lms.student import Student
 from grader.submission.model import Cells, Submission
 
@@ -24,24 +24,45 @@ T = TypeVar("T")
 @contextmanager
 def open_gradebook(folder: Path, create: bool = False) -> Iterator["Gradebook"]:
     path = folder / FILE
-    if not create and not path.is_file():
-        raise InputError(
-            f"No gradebook in {folder}. Run `grader batch` first, or name its folder with --out."
-        )
     try:
-        if not path.exists():
+        if create and not path.exists():
             folder.mkdir(0o700, parents=True, exist_ok=True)
-            path.touch(0o600)  # it holds the seed and everyone's work
-    except OSError as error:
-        raise InputError(f"Cannot make a gradebook in {folder}: {error.strerror}.") from None
+            with _locked(folder / ".lock", lambda: None):
+                if not path.exists():  # another run may have come first
+                    formats.start(path)
+        if not path.is_file():
+            raise InputError(
+                f"No gradebook in {folder}. Run `grader batch` first, or name its folder with --out."
+            )
+    except (OSError, sqlite3.OperationalError) as error:
+        raise InputError(f"Cannot use {path}: {getattr(error, 'strerror', error)}.") from None
     try:
         with closing(sqlite3.connect(path, timeout=60)) as db:
             formats.bring_up_to_date(db, path)
             yield Gradebook(folder, db)
-    except sqlite3.DatabaseError as error:
-        if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
-            raise
+    except sqlite3.OperationalError as error:
         raise InputError(f"Cannot use {path}: {error}. Put that right and run the command again.") from None
+    except sqlite3.DatabaseError as error:
+        if type(error) is not sqlite3.DatabaseError:
+            raise
+        raise formats.damaged(path, error) from None
+
+
+@contextmanager
+def _locked(path: Path, on_wait: Callable[[], object]) -> Iterator[None]:
+    """SQLite's lock is portable, and dies with its process."""
+    with closing(sqlite3.connect(path, timeout=0.2)) as lock:
+        for attempt in count():
+            try:
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN IMMEDIATE")
+                break
+            except sqlite3.OperationalError as error:
+                if "locked" not in str(error):
+                    raise
+                if attempt == 0:
+                    on_wait()
+        yield
 
 
 class Gradebook:
@@ -84,11 +105,23 @@ class Gradebook:
 
     def students(self, assignment: str) -> list[Student]:
         rows = self._db.execute("SELECT json FROM students WHERE assignment = ? ORDER BY key", [assignment])
-        return [msgspec.json.decode(text, type=Student) for (text,) in rows]
+        return [self._decode(text, Student) for (text,) in rows]
 
     def submission(self, assignment: str, student: str) -> Submission | None:
-        submission = self._get("submissions", assignment, self._fingerprint(assignment, student), Submission)
+        submission = self.work(assignment, self._fingerprint(assignment, student))
         return submission and replace(submission, student=student)
+
+    def work(self, assignment: str, fingerprint: str) -> Submission | None:
+        """Work is never deleted: a later download may build on an attempt that was replaced."""
+        return self._get("submissions", assignment, fingerprint, Submission)
+
+    def has_work(self, assignment: str, fingerprint: str) -> bool:
+        query = "SELECT 1 FROM submissions WHERE assignment = ? AND key = ?"
+        return bool(self._db.execute(query, (assignment, fingerprint)).fetchall())
+
+    def keep_work(self, assignment: str, fingerprint: str, submission: Submission) -> None:
+        with self.transaction():
+            self._put("submissions", assignment, fingerprint, submission)
 
     def graded(self, assignment: str, student: str) -> StoredResult | None:
         return self.graded_work(assignment, self._fingerprint(assignment, student))
@@ -106,10 +139,13 @@ class Gradebook:
     def history(self, assignment: str, student: str) -> list[Adjustment]:
         """Every adjustment ever made, oldest first."""
         query = "SELECT json FROM adjustments WHERE assignment = ? AND key = ? ORDER BY n"
-        return [
-            msgspec.json.decode(text, type=Adjustment)
-            for (text,) in self._db.execute(query, (assignment, student))
-        ]
+        return [self._decode(text, Adjustment) for (text,) in self._db.execute(query, (assignment, student))]
+
+    def adjusted(self, assignment: str) -> list[str]:
+        """The ids that have adjustments in force, whether or not they are still in the class."""
+        query = "SELECT DISTINCT key FROM adjustments WHERE assignment = ? ORDER BY key"
+        ids = [id for (id,) in self._db.execute(query, [assignment])]
+        return [id for id in ids if in_force(self.history(assignment, id))]
 
     def enrolment(self, assignment: str) -> Enrolment:
         return self._get("enrolments", assignment, "", Enrolment) or Enrolment()
@@ -121,7 +157,7 @@ class Gradebook:
         renamed: Mapping[str, Sequence[str]],
         source: Enrolment | None = None,
     ) -> None:
-        """Replace the class list. Adjustments follow each old id to its new ones, and are never lost."""
+        """Replace the class list."""
         name = overview.name
         with self.transaction():
             self._put("assignments", name, "", overview)
@@ -129,6 +165,11 @@ class Gradebook:
             self._db.execute("DELETE FROM students WHERE assignment = ?", [name])
             for student in students:
                 self._put("students", name, student.id, student)
+            self.rename_students(name, renamed)
+
+    def rename_students(self, name: str, renamed: Mapping[str, Sequence[str]]) -> None:
+        """Adjustments follow each old id to its new ones, and are never lost."""
+        with self.transaction():
             where = "FROM adjustments WHERE assignment = ? AND key = ?"
             moving = [
                 (name, new, *row)
@@ -141,11 +182,20 @@ class Gradebook:
                 "INSERT INTO adjustments VALUES (?, ?, ?, ?) EXCEPT SELECT * FROM adjustments", moving
             )
 
+    def rename_assignment(self, old: str, new: str) -> None:
+        query = "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.name = 'assignment'"
+        with self.transaction():
+            for (table,) in self._db.execute(query).fetchall():
+                self._db.execute(f"UPDATE {table} SET assignment = ? WHERE assignment = ?", [new, old])
+            for key in "", PENDING:
+                if overview := self._get("assignments", new, key, Overview):
+                    self._put("assignments", new, key, replace(overview, name=new))
+
     def save(
         self, assignment: str, submission: Submission, graded: StoredResult, is_pending: bool = False
     ) -> None:
         with self.transaction():
-            self._put("submissions", assignment, graded.fingerprint, submission)
+            self.keep_work(assignment, graded.fingerprint, submission)
             self._put("pending_results" if is_pending else "results", assignment, graded.fingerprint, graded)
 
     def save_overview(self, overview: Overview, is_pending: bool) -> None:
@@ -190,21 +240,9 @@ class Gradebook:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
-    @contextmanager
-    def grading(self, assignment: str, on_wait: Callable[[], object]) -> Iterator[None]:
-        """One run grades an assignment at a time. SQLite's lock is portable, and dies with its process."""
-        with closing(sqlite3.connect(self.folder / f".{assignment}.lock", timeout=0.2)) as lock:
-            for attempt in count():
-                try:
-                    lock.execute("PRAGMA journal_mode = OFF")
-                    lock.execute("BEGIN IMMEDIATE")
-                    break
-                except sqlite3.OperationalError as error:
-                    if "locked" not in str(error):
-                        raise
-                    if attempt == 0:
-                        on_wait()
-            yield
+    def grading(self, assignment: str, on_wait: Callable[[], object]) -> AbstractContextManager[None]:
+        """One run grades an assignment at a time."""
+        return _locked(self.folder / f".{assignment}.lock", on_wait)
 
     def _fingerprint(self, assignment: str, student: str) -> str:
         found = self._get("students", assignment, student, Student)
@@ -213,7 +251,13 @@ class Gradebook:
     def _get(self, table: str, assignment: str, key: str, shape: type[T]) -> T | None:
         query = f"SELECT json FROM {table} WHERE assignment = ? AND key = ?"
         rows = self._db.execute(query, (assignment, key)).fetchall()
-        return msgspec.json.decode(rows[0][0], type=shape) if rows else None
+        return self._decode(rows[0][0], shape) if rows else None
+
+    def _decode(self, text: str, shape: type[T]) -> T:
+        try:
+            return msgspec.json.decode(text, type=shape)
+        except (msgspec.DecodeError, TypeError) as error:
+            raise formats.damaged(self.folder / FILE, f"a record cannot be read: {error}") from None
 
     def _put(self, table: str, assignment: str, key: str, value: Any) -> None:
         self._db.execute(f"REPLACE INTO {table} VALUES (?, ?, ?)", (assignment, key, _json(value)))

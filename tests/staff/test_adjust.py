@@ -58,8 +58,31 @@ def test_new_work_after_a_score_was_set(desk):
     desk.run("adjust", "a1", "--csv", desk.file("a.csv", "student,score\ns2,7\ns3,0\n"), *WHY)
     assert desk.scores() == {"s1": 10, "s2": 7, "s3": 0}
     desk.write("class", desk.under("s2/", desk.right) | desk.under("s3/", desk.right))
-    assert "since staff set a score (2)" in desk.run("batch", "a1", "class")
-    assert desk.scores() == {"s1": 10, "s2": 7, "s3": "needs_review"}
+    assert "s2: its score was set to 7 before this work" in desk.run("batch", "a1", "class")
+    assert desk.scores() == {"s1": 10, "s2": "needs_review", "s3": "needs_review"}
+
+
+@pytest.mark.parametrize(("again", "score"), [("1", 7), ("none", 10)])
+def test_a_questions_score_for_replaced_work_waits_to_be_set_again(desk, again, score):
+    desk.run("adjust", "a1", "s2", "-q", "negate", "--score", "1", *WHY)
+    desk.run("batch", "a1", desk.write("class", desk.under("s2/", desk.right)))
+    assert desk.scores()["s2"] == "needs_review"
+    desk.run("adjust", "a1", "s2", "-q", "negate", "--score", again, *WHY)
+    assert desk.scores()["s2"] == score
+
+
+def test_adjustments_follow_a_student_when_told_to(desk):
+    desk.run("adjust", "a1", "s2", "--bonus", "1", *WHY)
+    desk.run("batch", "a1", desk.write("new", {"two/double.py": desk.right["double.py"]}), "--prune")
+    assert "These have: s2" in desk.run("adjust", "a1", "--rename", "s1", "two", status=2)
+    desk.run("adjust", "a1", "--rename", "s2", "two")
+    assert desk.scores() == {"two": 7}
+
+
+def test_a_sheet_of_totals_may_have_columns_of_its_own(desk):
+    sheet = desk.file("a.csv", "student,marker,score,notes\ns2,TA 1,7,see email\n")
+    desk.run("adjust", "a1", "--csv", sheet, *WHY)
+    assert desk.scores()["s2"] == 7
 
 
 @pytest.mark.parametrize(
@@ -99,7 +122,7 @@ def test_one_bad_row_changes_nothing(desk, row, cause):
     assert desk.scores() == {"s1": 10, "s2": 6}
 
 
-@pytest.mark.parametrize("title", ["questoin", "problem"])
+@pytest.mark.parametrize("title", ["questoin", "problem", "Aufgabe"])
 def test_an_unknown_column_cannot_turn_a_questions_score_into_the_total(desk, title):
     sheet = desk.file("a.csv", f"student,{title},score\ns1,negate,1\n")
     assert repr(title) in desk.run("adjust", "a1", "--csv", sheet, *WHY, status=2)
