@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.course.tasks import Task
 from grader.gradebook.policy import Policy
 from grader.lms.student import Student
 from grader.lms.times import parse_time
@@ -33,6 +34,7 @@ class Overview(Struct, kw_only=True):
     title: str = ""
     max_score: float = 0
     points: dict[str, float] = {}  # by question, in order, bonus questions included
+    tasks: dict[str, Task] = {}
     conditions: Conditions
     chosen_seed: str = ""  # by staff, in place of the default
     reads: dict[str, str] = {}  # the digest of each further file that the tests were seen to read
