@@ -18,9 +18,12 @@ from grader.gradebook import Gradebook, Overview, open_gradebook
 from grader.gradebook.enrol import enrol
 from grader.gradebook.grades import Conditions
 from grader.gradebook.policy import Policy
+from grader.gradebook.renaming import follow_rename
 from grader.gradebook.runs import Run
+from grader.gradebook.versions import Versions
 from grader.judge import dependencies
 from grader.judge.settings import Finished, Settings
+from grader.lms.attempts import Wanted
 from grader.lms.download import Download, open_download
 from grader.lms.roster import people, read_roster
 from grader.lms.student import Student
@@ -39,14 +42,16 @@ def add_options(parser: ArgumentParser) -> None:
         "--jobs", "-j", type=count, metavar="N", help="submissions graded at once (all cores)"
     )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
+    parser.add_argument("--prune", action="store_true", help="drop the students whom this download lacks")
     parser.add_argument(
-        "--prune", action="store_true", help="drop earlier submissions that this download lacks"
+        "--replace", action="store_true", help="take this download's work alone, even where it is older"
     )
+    parser.add_argument("--renamed-from", metavar="NAME", help="the assignment's name in the gradebook")
     parser.add_argument("--force", action="store_true", help="grade everything again, changed or not")
     add_grading_options(parser)
     add_gradebook_option(parser)
     policy = parser.add_argument_group("remembered for later runs")
-    policy.add_argument("--roster", type=Path, metavar="CSV", help="the class list, or the LMS's own sheet")
+    policy.add_argument("--roster", type=Path, metavar="FILE", help="the class list, or the LMS's own sheet")
     policy.add_argument("--due", metavar="TIME", help="such as '2027-03-01 23:59 America/New_York', or none")
     policy.add_argument("--grace", type=float, metavar="MINUTES", help="lateness that costs nothing")
     policy.add_argument(
@@ -59,16 +64,31 @@ def run(options: Namespace) -> int:
     if out.is_relative_to(assignment.folder.parent) or out == options.submissions.resolve():
         raise InputError(f"Grades cannot go in {options.out}. Give --out a folder of their own.")
     roster = list(people(read_roster(options.roster), times=True).values()) if options.roster else None
+    wanted = _wanted(assignment)
     with (
-        open_download(options.submissions, assignment.answer_files, skip=out) as download,
+        open_download(options.submissions, wanted, skip=out) as download,
         open_gradebook(options.out, create=True) as book,
         book.grading(assignment.name, lambda: print("Waiting for another run to finish.", file=sys.stderr)),
     ):
-        batch = _Batch(options, assignment, download, book)
+        versions = Versions(book, assignment.name, download, wanted)
+        title, questions = assignment.manifest.title, assignment.questions
+        if old := follow_rename(
+            book, assignment.folder, title, questions, versions.arrived, options.renamed_from
+        ):
+            print(f"{old} is now {assignment.name}, and keeps its adjustments.", file=sys.stderr)
+        batch = _Batch(options, assignment, download, book, versions)
         batch.enrol(roster)
         if not batch.grade():
             return batch.report_failure()
         return batch.report()
+
+
+def _wanted(assignment: Assignment) -> Wanted:
+    wanted: dict[str, list[str]] = {}
+    for question in assignment.questions.values():
+        if question.file:
+            wanted.setdefault(question.file, []).extend(question.names)
+    return wanted
 
 
 def _overview(
@@ -95,38 +115,37 @@ def _overview(
 
 
 class _Batch:
-    students: list[Student]  # the whole class
-
     def __init__(
-        self, options: Namespace, assignment: Assignment, download: Download, book: Gradebook
+        self,
+        options: Namespace,
+        assignment: Assignment,
+        download: Download,
+        book: Gradebook,
+        versions: Versions,
     ) -> None:
+        self.versions = versions
         self.options, self.assignment, self.download, self.book = options, assignment, download, book
         wanted = _overview(options, assignment, download, book.last_overview(assignment.name))
         self.run = Run(book, wanted, options.force, partial(dependencies.file_digest, assignment.root))
         self.graded: set[str] = set()  # fingerprints
 
     def enrol(self, roster: list[Student] | None) -> None:
-        works, files = self.download.works, self.assignment.answer_files
-        arrived = [student for key, work in works.items() for student in work.identify(key, files)]
-        self.students = enrol(self.book, self.run.in_force, arrived, roster, self.options.prune)
-        self.works = {student.fingerprint: works[student.work] for student in arrived}
-        self.present = [s for s in self.students if s.work in works and s.fingerprint in self.works]
-
-    def _read(self, student: Student) -> Submission:
-        if work := self.works.get(student.fingerprint):
-            return replace(work.read(self.assignment.answer_files), student=student.id)
-        kept = self.book.submission(self.assignment.name, student.id)
-        assert kept
-        return kept
+        options = self.options
+        self.students, self.present, self.remarks = enrol(
+            self.book, self.run.in_force, self.versions, roster, options.prune, options.replace
+        )
 
     def _is_stale(self, student: Student) -> bool:
         if not (stored := self.run.stored(student.fingerprint)):
-            is_arriving = student.fingerprint in self.works
-            return is_arriving or bool(self.book.submission(self.assignment.name, student.id))
+            return self.versions.can_read(student)
         # Work that could not be read may have met a passing fault of the disk.
         was_refused = not any(question.tests for question in stored.result.questions)
-        is_readable = was_refused and student.fingerprint in self.works
-        return stored.has_grader_error or is_readable and self._read(student).digest() != stored.submission
+        is_readable = was_refused and self.versions.is_in_download(student)
+        return (
+            stored.has_grader_error
+            or is_readable
+            and self.versions.read(student).digest() != stored.submission
+        )
 
     def _results(self, submissions: Iterable[Submission]) -> Iterator[Finished]:
         options = self.options
@@ -148,7 +167,7 @@ class _Batch:
 
         def submissions() -> Iterator[Submission]:
             for fingerprint, student in stale.items():
-                under_way[student.id] = fingerprint, self._read(student)
+                under_way[student.id] = fingerprint, self.versions.read(student)
                 yield under_way[student.id][1]
 
         try:
@@ -169,7 +188,8 @@ class _Batch:
         causes: dict[str, str] = {}  # by question
         for student in self.present:
             stored = self.run.stored(student.fingerprint)
-            assert stored
+            if not stored:
+                continue
             if self.options.as_json:
                 print_json(replace(stored.result, student=student.id))
             for question in (q for q in stored.result.questions if q.status == "grader_error"):
@@ -189,7 +209,8 @@ class _Batch:
         lacking: Counter[str] = Counter()
         for student in self.present:
             grade = self.book.grade(overview, student)
-            assert grade.result
+            if not grade.result:  # newer work than this download's, from a run that was stopped
+                continue
             if options.as_json:
                 print_json(grade.result)
             score = grade.result.score if grade.score is None else grade.score
@@ -199,7 +220,7 @@ class _Batch:
             f"{library}: {counted(students, 'student')}" for library, students in lacking.most_common()
         ]
         with redirect_stdout(sys.stderr if options.as_json else sys.stdout):
-            self._summarise(scores, remarks | self._remarks_on_download())
+            self._summarise(scores, remarks | self.remarks | self._remarks_on_download())
         return status
 
     def _remarks_on_download(self) -> dict[str, list[str]]:

@@ -25,7 +25,9 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("assignment", nargs="?", help=ONLY_GRADED)
     what = parser.add_mutually_exclusive_group()
     what.add_argument("--format", choices=["csv", "json", "junit"], help="by default, from --to, or else csv")
-    what.add_argument("--sheet", type=Path, metavar="CSV", help="a sheet from your LMS, to fill in a copy of")
+    what.add_argument(
+        "--sheet", type=Path, metavar="FILE", help="a sheet from your LMS, to make an upload from"
+    )
     parser.add_argument("--column", metavar="TITLE", help="the sheet's column to fill")
     parser.add_argument(
         "--scale", action=BooleanOptionalAction, help="convert scores to the column's maximum"
@@ -40,13 +42,17 @@ def run(options: Namespace) -> int:
     to = options.to
     if not options.sheet and (options.column or options.scale is not None):
         raise InputError("--column and --scale are about a sheet to fill in: give --sheet.")
+    if to and to.suffix.lower() in (".xlsx", ".ods"):
+        raise InputError(
+            f"An export is not a workbook. Give --to {to.with_suffix('.csv')}, which Excel opens."
+        )
     with open_gradebook(options.out) as book:
         overview = book.overview(options.assignment)
         if options.sheet:
             table = read_roster(options.sheet)
             to = to or options.out / f"{overview.name}-{lms_of(table).lower() or 'sheet'}-upload.csv"
             _refuse_to_overwrite(to, options.sheet, options.out / FILE)
-            title, count, remarks = fill(
+            upload, title, count, remarks = fill(
                 table,
                 overview,
                 book.students(overview.name),
@@ -55,7 +61,7 @@ def run(options: Namespace) -> int:
                 options.scale,
             )
             with writing(to) as stream:
-                stream.write(table.encode())
+                stream.write(upload.encode())
             closing = f"Filled {counted(count, 'grade')} into {title!r}. Upload {to}"
         else:
             by_suffix = {suffix: name for name, (_, suffix) in FORMATS.items()}

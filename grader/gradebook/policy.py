@@ -32,7 +32,11 @@ class Policy(Struct, kw_only=True):
         return new
 
     def due_for(self, student: Student) -> str:
-        return student.due_at.isoformat(" ") if student.due_at else self.due
+        """A later due date for the whole class outweighs the LMS's, but not an early one of their own."""
+        if not (self.due and student.due_at):
+            return self.due
+        general, own = parse_time(self.due), student.due_at.isoformat(" ")
+        return own if student.is_due_early or parse_time(own, general.tzinfo) > general else self.due
 
     def lateness(self, submitted_at: datetime, extension: str = "") -> timedelta:
         """Zero within the grace period. A time with no zone is in the due date's."""

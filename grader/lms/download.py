@@ -2,21 +2,25 @@
 
 import os
 import re
+import shutil
+import stat
+import tarfile
+import tempfile
 import unicodedata
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from grader.errors import InputError
 from grader.limits import MB
 from grader.lms.names import PARSERS, Label
-from grader.lms.student import Student
+from grader.lms.student import Moment, Student
 from grader.lms.times import parse_time
-from grader.lms.work import ARCHIVE, CODE, Entry, Folder, Work
+from grader.lms.work import CODE, PACKED, Entry, Folder, Upload, Work, suffix
 from grader.submission.files import (
     MAX_READ_BYTES,
     UNREADABLE,
@@ -28,40 +32,66 @@ from grader.submission.files import (
 )
 
 GRADESCOPE_INDEX = "submission_metadata.yml"
+MAX_TAR_BYTES = 4096 * MB
 
 
 class Download(NamedTuple):
     lms: str  # empty for plain folders and files
     works: dict[str, Work]
     unattributed: list[str]
+    source: str = ""  # its path
 
 
 @contextmanager
-def open_download(path: Path, answer_files: list[str], skip: Path | None = None) -> Iterator[Download]:
-    """`skip` is the resolved path of a folder of ours that may lie among the submissions."""
+def open_download(path: Path, wanted: Collection[str], skip: Path | None = None) -> Iterator[Download]:
+    """`wanted` are the questions' files. `skip` is a folder of ours that may lie among the submissions."""
     with ExitStack() as stack:
         try:
             if path.is_dir():
                 entries = [entry for entry in _entries(path.resolve()) if entry.content != skip]
             else:
-                entries = _entries(list(zip_members(stack.enter_context(zipfile.ZipFile(path)))))
-            download = _recognise(entries, stack) or _plain(_unwrap(entries, path), answer_files)
-        except UNREADABLE as error:
+                file = _as_zip(path, stack) if PACKED.search(path.name) else path
+                entries = _entries(list(zip_members(stack.enter_context(zipfile.ZipFile(file)))))
+            download = _recognise(entries, stack) or _plain(_unwrap(entries, path, wanted), wanted)
+        except (tarfile.TarError, *UNREADABLE) as error:
             reason = getattr(error, "strerror", None) or error
-            raise InputError(f"Cannot read {path} as a folder or zip of submissions: {reason}.") from None
+            raise InputError(
+                f"Cannot read {path} as a folder, zip or tar of submissions: {reason}."
+            ) from None
         if not download.works:
             raise InputError(
                 f"Found no submissions in {path}. It should be an LMS download, or hold one folder, zip or "
                 "notebook for each student. For one student's work, use `grader grade`."
             )
-        yield download
+        yield download._replace(source=_printable(str(path.resolve())))
+
+
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _as_zip(tar: Path, stack: ExitStack) -> IO[bytes]:
+    """A compressed tar can only be read from its start, and submissions are read in any order."""
+    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    with tarfile.open(tar) as source, zipfile.ZipFile(file, "w") as copy:
+        for member in source:
+            if file.tell() + member.size > MAX_TAR_BYTES:
+                raise ValueError(f"it expands to more than {MAX_TAR_BYTES // MB:,} MB; unpack it first")
+            info = zipfile.ZipInfo(_printable(member.name))
+            if member.isfile() and (content := source.extractfile(member)):
+                with copy.open(info, "w", force_zip64=True) as stream:
+                    shutil.copyfileobj(content, stream)
+            elif not member.isdir():
+                info.external_attr = stat.S_IFLNK << 16
+                copy.writestr(info, "")
+    return file
 
 
 def _entries(folder: Folder) -> list[Entry]:
     found: list[tuple[str, Folder | Member]] = []
     if isinstance(folder, Path):
         for path in folder.iterdir():
-            name = os.fsencode(path.name).decode(errors="backslashreplace")
+            name = _printable(path.name)
             if is_clutter(name):
                 continue
             if path.is_symlink() or not (path.is_dir() or path.is_file()):
@@ -81,9 +111,11 @@ def _entries(folder: Folder) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.name)
 
 
-def _may_be_work(entry: Entry) -> bool:
+def _may_be_work(entry: Entry, wanted: Collection[str] = ()) -> bool:
     if isinstance(entry.content, Member):
-        return bool(entry.content.open and (CODE.search(entry.name) or ARCHIVE.search(entry.name)))
+        name = entry.name
+        is_essay = suffix(name) in map(suffix, wanted) and not name.lower().startswith(("readme", "roster"))
+        return bool(entry.content.open and (CODE.search(name) or PACKED.search(name) or is_essay))
     return True
 
 
@@ -126,33 +158,43 @@ def _shared_start(names: list[str]) -> str:
 
 def _group(kind: str, labelled: list[tuple[Label, Entry]]) -> dict[str, Work]:
     works: dict[str, Work] = {}
+    last_upload: dict[str, int] = defaultdict(int)
+    for label, _ in labelled:
+        last_upload[label.id] = max(last_upload[label.id], label.moment.upload)
     for label, entry in labelled:
         work = works.setdefault(label.id, Work([Student(id=label.id, name=label.name, lms=kind)]))
-        work.attempts.setdefault(label.time, []).append(Entry(label.file or entry.name, entry.content))
+        # Canvas gives one attempt, and numbers each of its files.
+        moment = Moment(upload=last_upload[label.id]) if last_upload[label.id] else label.moment
+        work.uploads.setdefault(moment, Upload()).entries.append(
+            Entry(label.file or entry.name, entry.content)
+        )
         work.students[0].marked_late = work.students[0].marked_late or label.late
     return works
 
 
-def _unwrap(entries: list[Entry], path: Path) -> list[Entry]:
+def _unwrap(entries: list[Entry], path: Path, wanted: Collection[str]) -> list[Entry]:
     """Zipping a class's folder puts that folder around the students. One student's folder stays whole."""
     if path.is_dir() or len(entries) != 1 or isinstance(entries[0].content, Member):
         return entries
     inner = _entries(entries[0].content)
-    is_class = sum(map(_may_be_work, inner)) > 1 and all(entry.name != "assignments" for entry in inner)
+    is_class = sum(_may_be_work(entry, wanted) for entry in inner) > 1 and all(
+        entry.name != "assignments" for entry in inner
+    )
     return inner if is_class else entries
 
 
-def _plain(entries: list[Entry], answer_files: list[str]) -> Download:
+def _plain(entries: list[Entry], wanted: Collection[str]) -> Download:
     folders = sum(not isinstance(entry.content, Member) for entry in entries)
     names = {entry.name for entry in entries}
-    if "assignments" in names or folders < 2 and names & set(answer_files):
+    ours = {file.partition("/")[0] for file in wanted}  # an answer file, or the package that it is in
+    if "assignments" in names or names & ours and folders < 2:
         return Download("", {}, [])  # one student's work, not a class
     labelled, others = [], []
     for entry in entries:
-        if not _may_be_work(entry) or entry.name in answer_files:
+        if not _may_be_work(entry, wanted) or entry.name in ours:
             others.append(entry.name)
         elif isinstance(entry.content, Member):
-            labelled.append((Label(ARCHIVE.sub("", CODE.sub("", entry.name))), entry))
+            labelled.append((Label(entry.name[: len(entry.name) - len(suffix(entry.name))]), entry))
         else:
             labelled.append((Label(entry.name), entry))
     works = _group("", labelled)
@@ -185,10 +227,14 @@ def _apply_receipts(labelled: list[tuple[Label, Entry]]) -> list[tuple[Label, En
     prefix = _shared_start([label.id for label, _ in labelled]).rfind("_") + 1
     prefix = next((len(long) - len(id) for long, (id, _) in people.items()), prefix)
     relabelled = []
+    # A receipt changes when the work is graded, so it is no part of the work, unless there is nothing else.
+    with_files = {label.id for label, _ in labelled if label.file}
     for label, entry in labelled:
+        if not label.file and label.id in with_files:
+            continue
         id, name = people.get(label.id, (label.id[prefix:] or label.id, ""))
         relabelled.append(
-            (Label(id, name, originals.get((label.id, entry.name), label.file), label.time), entry)
+            (Label(id, name, originals.get((label.id, entry.name), label.file), label.moment), entry)
         )
     return relabelled
 
@@ -214,7 +260,7 @@ def _gradescope(index: Entry, entries: list[Entry]) -> Download:
                 for id, name, email in people
             ]
             if students:
-                works[entry.name] = Work(students, {time: [entry]})
+                works[entry.name] = Work(students, {Moment(time): Upload([entry])})
             elif entry is not index:
                 others.append(entry.name)
     except (yaml.YAMLError, AttributeError, KeyError, TypeError):

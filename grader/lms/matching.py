@@ -4,15 +4,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from grader.errors import InputError
 from grader.lms.sheet import squash
 from grader.lms.student import Student
+from grader.lms.teams import Teams, letters, team
 
 # Their downloads and sheets share an id, which means nothing anywhere else.
 OWN_IDS = ("Canvas", "Moodle")
+Key = TypeVar("Key")
 Check = Callable[[Student, Student, str], bool]  # given a row, a student, and the key that they share
 
 
@@ -29,7 +32,7 @@ def _words(name: str) -> list[str]:
 def _spellings(person: Student) -> set[str]:
     """The name, starting from each of its words. Some Brightspace sites put the user name first."""
     words = _words(person.name)
-    names = {"".join(words[start:] + words[:start]) for start in range(len(words))}
+    names = {squash(" ".join(words[start:] + words[:start])) for start in range(len(words))}
     return names | {squash(id) + name for id in (person.id, *person.aliases) for name in names}
 
 
@@ -45,7 +48,7 @@ def _loose_ids(person: Student) -> list[str]:
     return [loosely(id) for id in _ids(person)]
 
 
-def _names_agree(row: Student, student: Student, least: int = 2) -> bool:
+def names_agree(row: Student, student: Student, least: int = 2) -> bool:
     """In at least this many words. Classmates often share one."""
     name, words = squash(student.name), _words(row.name)
     return name in _spellings(row) or sum(len(word) > 1 and word in name for word in words) >= least
@@ -61,31 +64,38 @@ def _same_id(row: Student, student: Student, id: str) -> bool:
         return False
     theirs = _is_internal(student, id, (*OWN_IDS, "Brightspace"))
     if id.isdigit() and row.name and student.name:
-        return _names_agree(row, student, 2 if theirs or _is_internal(row, id, OWN_IDS) else 1)
+        return names_agree(row, student, 2 if theirs or _is_internal(row, id, OWN_IDS) else 1)
     return not (theirs and row.lms)
 
 
-def _unique(everyone: list[Student], keys: Callable[[Student], Iterable[str]]) -> dict[str, Student]:
+def _unique(everyone: list[Student], keys: Callable[[Student], Iterable[Key]]) -> dict[Key, Student]:
     pairs = [(key, person) for person in everyone for key in set(keys(person)) if key]
     counts = Counter(key for key, _ in pairs)
     return {key: person for key, person in pairs if counts[key] == 1}
 
 
+def _has_participant_numbers(rows: list[Student], students: list[Student]) -> bool:
+    """Whether a Moodle download is numbered by student, and not by team. The names beside them show it."""
+    named = {key: row for row in rows for key in _own_id(row) if row.lms == "Moodle" and row.name}
+    pairs = [(named[key], student) for student in students for key in _own_id(student) if key in named]
+    agreeing = sum(student.name == "Participant" or names_agree(row, student) for row, student in pairs)
+    return 2 * agreeing >= len(pairs)
+
+
 def match(rows: list[Student], students: list[Student]) -> dict[str, Student]:
     """Each row's student, by row id. Stronger evidence goes first. What fits two counts for neither."""
     rows = list({row.id: row for row in rows}.values())
-    teams = {squash(row.group) for row in rows} - {""}
+    teams = Teams(rows)
     by_id = {student.id: student for student in students}
     matched: dict[str, Student] = {}
 
-    def team_names(student: Student) -> list[str]:
-        names = [student.name.partition(" - ")[0]] if student.lms else _ids(student)
-        return [] if student.roster_id else [squash(name) for name in names if squash(name) in teams]
+    has_participants = _has_participant_numbers(rows, students)
 
     def same_own_id(row: Student, student: Student, _: str) -> bool:
         # A team's folder in Moodle has the team's number, which may also be some participant's.
-        may_be_team = row.lms == "Moodle" and row.group
-        return not may_be_team or (not team_names(student) and (not row.name or _names_agree(row, student)))
+        if row.lms != "Moodle" or (has_participants and not row.group):
+            return True
+        return not teams.of(student) and (not row.name or names_agree(row, student))
 
     def same_name(row: Student, student: Student, _: str) -> bool:
         has_better_id = student.lms in ("Gradescope", "Blackboard") and row.id != row.name
@@ -111,26 +121,36 @@ def match(rows: list[Student], students: list[Student]) -> dict[str, Student]:
 
     # An LMS may file a team's work under one member's id. A folder with a student's id is theirs alone.
     alone = {student.id for student in matched.values() if not student.lms}
-    team_work = _unique([student for student in students if student.id not in alone], team_names)
-    return {row.id: team_work[squash(row.group)] for row in rows if squash(row.group) in team_work} | matched
+    uploaders = {matched[row.id].id: row for row in rows if row.id in matched}
+    shared = [student for student in students if student.id not in alone]
+    team_work = _unique(shared, lambda student: [teams.of(student, uploaders.get(student.id))])
+    return {row.id: team_work[team(row.group)] for row in rows if team(row.group) in team_work} | matched
+
+
+def _is_teams(work: Student, row: Student) -> bool:
+    return bool(row.group) and letters(work.name or work.id) == letters(row.group)
 
 
 def class_list(roster: list[Student], handed_in: list[Student]) -> list[Student]:
     """Everyone on the roster, with their work if they have any, and whoever else handed in."""
     matched = match(roster, handed_in)
     sharers = Counter(student.id for student in matched.values())
-    everyone = {student.id: student for student in handed_in if student.id not in sharers}
-    taken = {student.id for student in handed_in if sharers[student.id] < 2}
-    for row in {row.id: row for row in roster}.values():
+    everyone = {student.id: replace(student) for student in handed_in if student.id not in sharers}
+    rows = {row.id: row for row in roster}
+    # One person's work keeps the download's id. A team's members, and those with no work, have the roster's.
+    own = {row for row, work in matched.items() if sharers[work.id] == 1 and not _is_teams(work, rows[row])}
+    taken = {*everyone, *(matched[row].id for row in own)}
+    for row in rows.values():
         student = matched.get(row.id)
-        if student and sharers[student.id] == 1 and squash(student.name or student.id) != squash(row.group):
+        if student and row.id in own:
             person = replace(student, name=row.name or student.name)
         else:
-            id = row.id if row.id not in taken or (student and student.id == row.id) else f"{row.id} (roster)"
+            id = f"{row.id} (roster)" if row.id in taken else row.id
             person = replace(student or row, id=id, name=row.name, lms=row.lms, aliases=[], group=row.group)
         person.aliases = [id for id in dict.fromkeys([*_ids(row), *person.aliases]) if id != person.id]
         person.roster_id = row.id
-        person.submitted_at = (row.submitted_at or student.submitted_at) if student else None
+        person.submitted_at = student.submitted_at if student else None
+        person.due_at, person.is_due_early, person.is_draft = row.due_at, row.is_due_early, row.is_draft
         everyone[person.id] = person
     return sorted(everyone.values(), key=lambda person: person.id)
 

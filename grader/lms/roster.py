@@ -1,17 +1,20 @@
 """The people in a roster or an LMS's sheet."""
 
 import re
+from datetime import datetime
 from pathlib import Path
+from statistics import mode
 
 from grader.errors import InputError
 from grader.lms.sheet import Sheet, read_sheet, squash
 from grader.lms.student import Student
-from grader.lms.times import parse_time
+from grader.lms.times import instant, parse_time
 
 # Squashed titles. A row's first filled-in id is its own, and the others are aliases.
 IDS = (
     *(
         "identifier",
+        "canvasuserid",
         "id",
         "orgdefinedid",
         "studentid",
@@ -25,6 +28,7 @@ IDS = (
         "username",
         "login",
         "sisloginid",
+        "loginid",
         "netid",
         "github",
         "githubusername",
@@ -37,6 +41,7 @@ NAMES = ("name", "fullname", "studentname", "student")
 FIRST_NAMES, LAST_NAMES = ("firstname", "givenname"), ("lastname", "surname", "familyname")
 GROUPS = ("group", "groupname", "team")
 TIMES = ("submitted", "submittedat", "lastmodifiedsubmission")
+EXTENSION = re.compile(r"Extension granted until:? *(.*?)(?: - |$)", re.IGNORECASE | re.MULTILINE)
 
 
 def read_roster(path: Path) -> Sheet:
@@ -46,7 +51,7 @@ def read_roster(path: Path) -> Sheet:
 
 def lms_of(sheet: Sheet) -> str:
     titles = set(map(squash, sheet.titles))
-    if "id" in titles and titles & {"sisloginid", "sisuserid"}:
+    if "canvasuserid" in titles or ("id" in titles and titles & {"sisloginid", "sisuserid"}):
         return "Canvas"
     if "identifier" in titles and titles & {"grade", "lastmodifiedgrade"}:
         return "Moodle"
@@ -59,6 +64,8 @@ def people(sheet: Sheet, times: bool = False) -> dict[int, Student]:
     ids, names, groups = sheet.columns(*IDS), sheet.columns(*NAMES), sheet.columns(*GROUPS)
     first, last = sheet.columns(*FIRST_NAMES), sheet.columns(*LAST_NAMES)
     submitted = sheet.columns(*TIMES) if times else []
+    is_worksheet = times and lms == "Moodle"
+    statuses, due = (sheet.columns("status"), sheet.columns("duedate")) if is_worksheet else ([], [])
     found: dict[int, Student] = {}
     by_id: dict[str, Student] = {}
     for row in sheet.body():
@@ -74,14 +81,16 @@ def people(sheet: Sheet, times: bool = False) -> dict[int, Student]:
                 raise InputError(
                     f"A spreadsheet has rounded the id {id!r}. Use the file as it was downloaded."
                 )
-            time = sheet.cell(row, submitted).strip("-")
+            extension = EXTENSION.search(status := sheet.cell(row, statuses))
             found[row] = person = Student(
                 id=id,
                 name=name,
                 aliases=aliases,
                 lms=lms,
                 group=sheet.cell(row, groups),
-                submitted_at=parse_time(time) if time else None,
+                submitted_at=_time(sheet.cell(row, submitted)),
+                due_at=_time(extension[1] if extension else sheet.cell(row, due)),
+                is_draft=status.startswith(("Draft", "Reopened")),
             )
             if not keys and id in by_id:
                 raise InputError(f"An earlier row also has the name {id!r}. Give each of them an id.")
@@ -89,4 +98,12 @@ def people(sheet: Sheet, times: bool = False) -> dict[int, Student]:
                 raise InputError(f"An earlier row also has the id {id!r}, with other details.")
     if not found:
         raise InputError(f"{sheet.path} lists no students.")
+    dates = sorted(filter(None, (_time(sheet.cell(row, due)) for row in found)), key=instant)
+    usual = mode(dates) if dates else None
+    for person in found.values():
+        person.is_due_early = bool(person.due_at) and instant(person.due_at) < instant(usual)
     return found
+
+
+def _time(cell: str) -> datetime | None:
+    return parse_time(cell) if cell.strip("-") else None

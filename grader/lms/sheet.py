@@ -1,28 +1,37 @@
-"""A CSV file as people save it, read so that it can be written back unchanged."""
+"""A CSV file or workbook as people save it, read so that it can be written back as CSV."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.errors import InputError
 from grader.limits import MB
+from grader.lms.workbook import read_tabs
 from grader.text import decode
 
 MAX_SHEET_BYTES = 20 * MB
 MAX_TITLE_ROWS = 30
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d\d?)?")
+ACCENTS = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
+IN_ENGLISH = "Set the LMS's language to English, and download the sheet again."
 QUOTING = re.compile(r"""^="(.*)"$|^'(?=\d+$|[=+@-])""")
 
 
+@lru_cache(2**16)
 def squash(text: str) -> str:
-    """Without case, accents, spaces or punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
+    """Without case, accents, spaces or punctuation, but with a hyphen between numbers: 1-11 is not 11-1."""
+    plain = ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    # The marks of other scripts are vowels, which tell names apart.
+    spaced = "".join(c if c.isalnum() or unicodedata.category(c)[0] == "M" else " " for c in plain)
+    return re.sub(r"(?<=\d) +(?=\d)", "-", spaced).replace(" ", "")
 
 
 def parse_number(text: str) -> float:
@@ -66,6 +75,11 @@ class Sheet:
     def cell(self, row: int, columns: list[int]) -> str:
         return next(iter(self.cells(row, columns)), "")
 
+    def put(self, row: int, column: int, text: str) -> None:
+        cells = self.rows[row]
+        cells += [""] * (column + 1 - len(cells))
+        cells[column] = text
+
     def body(self) -> list[int]:
         """The rows below the header, less blank ones and repeats of the header."""
         rows = range(self.header + 1, len(self.rows))
@@ -98,27 +112,62 @@ def read_sheet(path: Path, known: Collection[str], needed: Collection[str]) -> S
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_SHEET_BYTES:
         raise InputError(f"{path} is larger than {MAX_SHEET_BYTES // MB} MB.")
+    read = _from_workbook if data.startswith(b"PK\x03\x04") else _from_text
+    if not (sheet := read(path, data, partial(_header, known=set(known), needed=set(needed)))):
+        raise InputError(
+            f"{path} has no header row with a column for the student, such as 'id', 'username' or 'email'. "
+            f"Are its titles in another language? {IN_ENGLISH}"
+        )
+    return sheet
+
+
+class Header(NamedTuple):
+    known_titles: int
+    titles: int
+    row: int
+
+
+FindHeader = Callable[[Iterable[list[str]]], Header | None]
+
+
+def _header(rows: Iterable[list[str]], known: set[str], needed: set[str]) -> Header | None:
+    candidates = (
+        Header(len(titles & known), len(titles), number)
+        for number, row in enumerate(islice(rows, MAX_TITLE_ROWS))
+        if (titles := set(map(squash, row))) & needed
+    )
+    return max(candidates, key=lambda header: header[:2], default=None)
+
+
+def _from_workbook(path: Path, data: bytes, find_header: FindHeader) -> Sheet | None:
+    tabs = read_tabs(path, data)
+    headers = {name: header for name, rows in tabs.items() if (header := find_header(rows))}
+    if len(headers) > 1:
+        raise InputError(
+            f"{path} lists students on several tabs: {', '.join(headers)}. "
+            "Hide all but one, or save it as CSV."
+        )
+    return next(
+        (Sheet(path, tabs[name], header.row, ",", "utf_8_sig") for name, header in headers.items()), None
+    )
+
+
+def _from_text(path: Path, data: bytes, find_header: FindHeader) -> Sheet | None:
     try:
         text, encoding = decode(data, ["utf_16", "cp1252"])
     except ValueError:
-        raise InputError(f"{path} is not CSV text. Save it from the spreadsheet as CSV UTF-8.") from None
-    csv.field_size_limit(MAX_SHEET_BYTES)
-    headers = [
-        (len(titles & set(known)), len(titles), -number, delimiter)
-        for delimiter in "|\t;,"
-        for number, row in enumerate(islice(_rows(text, delimiter), MAX_TITLE_ROWS))
-        if (titles := set(map(squash, row))) & set(needed)
-    ]
-    if not headers:
         raise InputError(
-            f"{path} has no header row with a column for the student, such as 'id', 'username' or 'email'. "
-            "An LMS's sheet must have its titles in English."
-        )
-    *_, header, delimiter = max(headers, key=lambda found: (*found[:3], found[3] == ","))
+            f"{path} is not CSV text. Save it from the spreadsheet as CSV UTF-8 or .xlsx."
+        ) from None
+    csv.field_size_limit(MAX_SHEET_BYTES)
+    headers = {delimiter: header for delimiter in ",|\t;" if (header := find_header(_rows(text, delimiter)))}
+    if not headers:
+        return None
+    delimiter = max(headers, key=lambda delimiter: (*headers[delimiter][:2], -headers[delimiter].row))
     rows = list(_rows(text, delimiter))
     if rows != list(_rows(text + "\n\n", delimiter))[: len(rows)]:
         raise InputError(f"{path}, row {len(rows)}: a quotation mark is never closed.")
-    return Sheet(path, rows, -header, delimiter, encoding)
+    return Sheet(path, rows, headers[delimiter].row, delimiter, encoding)
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:

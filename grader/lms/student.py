@@ -4,6 +4,28 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from grader.lms.times import instant
+
+
+class Moment(Struct, frozen=True, omit_defaults=True):
+    """What a download says about when an attempt was made. It may say nothing."""
+
+    time: datetime | None = None  # without a zone where the LMS gives none
+    upload: int = 0  # Canvas gives no time, but numbers the files as they arrive
+    unread: str = ""  # a time that could not be read
+
+    @property
+    def rank(self) -> tuple[float, int, str]:
+        return instant(self.time), self.upload, self.unread
+
+
+class Attempt(Struct, kw_only=True, omit_defaults=True):
+    """Files that were handed in together."""
+
+    fingerprint: str
+    moment: Moment = Moment()
+    only_documents: list[str] = []  # their suffixes, if it holds nothing that could be run or loaded
+
 
 class Student(Struct, kw_only=True, omit_defaults=True):
     """A person as a download, a roster or both know them."""
@@ -14,14 +36,21 @@ class Student(Struct, kw_only=True, omit_defaults=True):
     roster_id: str = ""
     group: str = ""
     lms: str = ""  # the kind of download or sheet that `id` comes from
+
     submitted_at: datetime | None = None  # without a zone where the LMS gives none
     marked_late: bool | None = None  # by an LMS that gives no time
-    work: str = ""  # the download's key for the submission, which a group's members share
-    fingerprint: str = ""  # of the files as handed in; empty when there are none
-    same_work: list[str] = []  # other fingerprints that these files have had, as when zipped another way
-    due_at: datetime | None = None  # the student's own, from the roster
+    due_at: datetime | None = None  # the student's own, from Moodle's worksheet
+    is_due_early: bool = False  # before the date that most of that sheet has
     is_draft: bool = False  # uploaded, but never submitted
     doubts: list[str] = []  # why this may not be the work to grade, or not theirs
+
+    work: str = ""  # the download's key for the submission, which a group's members share
+    source: str = ""  # the path of that download
+    attempts: list[Attempt] = []  # latest first
+    fingerprint: str = ""  # of the files as handed in; empty when there are none
+    same_work: list[str] = []  # other fingerprints that these files have had, as when zipped another way
+    replaced: dict[str, str] = {}  # the source of each earlier version of the work, by fingerprint
+    replaced_time: datetime | None = None  # the latest time that any of those versions had
 
     def handed_in(self, fingerprint: str) -> bool:
         """Whether the work with this fingerprint is still the student's work."""

@@ -1,13 +1,16 @@
-"""Fill one column of the instructor's own LMS sheet, and leave every other cell as it was."""
+"""Turn the instructor's own sheet into an upload that changes this assignment's grades and nothing else."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timezone
 from typing import NamedTuple, Protocol
 
 from grader.errors import InputError
+from grader.lms.advice import nobody_matches, unknown_teams
 from grader.lms.matching import match
-from grader.lms.roster import IDS, NAMES, lms_of, people
+from grader.lms.roster import FIRST_NAMES, GROUPS, IDS, LAST_NAMES, NAMES, lms_of, people
 from grader.lms.sheet import NUMBER, Sheet, parse_number, squash
 from grader.lms.student import Student
 from grader.text import points
@@ -16,7 +19,14 @@ from grader.text import points
 GRADE_COLUMN = re.compile(
     r"(.*?)\s*(?:\(\d+\)|points grade(?:\s*<.*>)?|\[total pts:.*)", re.IGNORECASE | re.DOTALL
 )
-MAXIMUM_IN_TITLE = re.compile(r"(?:maxpoints:|total pts:(?: up to)?)\s*([\d.,]*\d)", re.IGNORECASE)
+ANY_GRADE = re.compile(r"(?:grade|score)\s*(?:[(\[/].*|out of.*)?", re.IGNORECASE)
+MAXIMUM_IN_TITLE = re.compile(
+    r"(?:maxpoints:|total pts:(?: up to)?|out of"
+    r"|^(?:grade|score)\s*(?:[(\[]?/|[(\[](?:max\w*:?)?))\s*([\d.,]*\d)",
+    re.IGNORECASE,
+)
+IDENTITY = (*IDS, *NAMES, *FIRST_NAMES, *LAST_NAMES, "integrationid", "rootaccount", "section")
+NO_GRADE_YET = ("needsgrading", "needsmarking", "inprogress")  # Blackboard's words
 
 
 class Assignment(Protocol):
@@ -31,6 +41,7 @@ class Grade(Protocol):
 
 
 class Filled(NamedTuple):
+    sheet: Sheet
     column: str
     grades: int
     remarks: dict[str, list[str]]  # what staff should know, and of whom
@@ -45,57 +56,93 @@ def fill(
     scale: bool | None,
 ) -> Filled:
     lms, rows = lms_of(sheet), people(sheet)
+    if not (matched := match(list(rows.values()), students)):
+        raise nobody_matches(str(sheet.path), list(rows.values()), students)
     column = _column(sheet, assignment, wanted)
-    matched = match(list(rows.values()), students)
-    if not matched:
-        raise InputError(
-            f"Nobody in {sheet.path}, such as {next(iter(rows.values())).label}, matches a graded "
-            f"student, such as {students[0].label}. Use this assignment's sheet, with its ids and names."
-        )
     maximum_text = _maximum(sheet, column, min(rows))
     try:
-        maximum = parse_number(maximum_text) if maximum_text else assignment.max_score
+        maximum = parse_number(maximum_text) if maximum_text else None
     except InputError as error:
         raise InputError(f"{sheet.path}, the maximum of {sheet.titles[column]!r}: {error}") from None
-    if abs(maximum - assignment.max_score) > 0.005 and scale is None:
-        raise InputError(
-            f"{sheet.titles[column]!r} is out of {maximum:g}, and the grades out of "
-            f"{assignment.max_score:g}. Give --scale to convert the scores, "
-            "or --no-scale to write them as they are."
-        )
-    factor = maximum / assignment.max_score if scale and assignment.max_score else 1
+    factor = _factor(sheet.titles[column], maximum, assignment.max_score, scale)
     mark = _decimal_mark(sheet, [maximum_text, *(sheet.cell(row, [column]) for row in rows)])
-    count, remarks = 0, defaultdict(list)
+    can_change = sheet.columns("gradecanbechanged")
+    filled, remarks = [], defaultdict(list)
     for row, person in rows.items():
         student, old = matched.get(person.id), sheet.cell(row, [column])
         grade = grade_of(student) if student else None
         if grade is None or grade.score is None:
             cause = "needs review" if grade and grade.review else "no submission matches"
             remarks[f"Left as it was, {cause}"].append(person.label)
-        elif old.upper() in ("EX", "N/A"):
-            remarks["Left as it was, excused or not assigned"].append(person.label)
+        elif _is_a_decision(old):
+            remarks["Left as it was, excused or marked in words"].append(f"{person.label}: {old}")
+        elif sheet.cell(row, can_change) == "No":
+            remarks["Left as it was, since Moodle has locked it"].append(person.label)
         else:
             score = round(grade.score * factor, 2)
-            if lms == "Moodle" and score > maximum:
+            if lms == "Moodle" and maximum is not None and score > maximum:
                 score = maximum
                 remarks["Cut to the maximum, since Moodle skips higher grades"].append(person.label)
-            if old and not (NUMBER.fullmatch(old) and float(old.replace(",", ".")) == score):
+            if re.search(r"\d", old) and not (
+                NUMBER.fullmatch(old) and float(old.replace(",", ".")) == score
+            ):
                 remarks["Replaced another grade"].append(f"{person.label}: {old} -> {points(score)}")
-            cells = sheet.rows[row]
-            cells += [""] * (column + 1 - len(cells))
-            cells[column] = points(score).replace(".", mark)
-            count += 1
+            sheet.put(row, column, points(score).replace(".", mark))
+            filled.append(row)
     placed = {student.id for student in matched.values()}
     remarks["Not exported, since no one row is theirs"] = [
         s.label for s in students if s.work and s.id not in placed
     ]
-    return Filled(sheet.titles[column], count, remarks)
+    remarks.update(unknown_teams(list(rows.values()), students))
+    if lms == "Moodle":
+        comments = sheet.columns("feedbackcomments")
+        remarks["Feedback comments left out, so that Moodle keeps its own"] = [
+            person.label for row, person in rows.items() if sheet.cell(row, comments)
+        ]
+    return Filled(_for_upload(sheet, column, filled), sheet.titles[column], len(filled), remarks)
+
+
+def _is_a_decision(cell: str) -> bool:
+    """Such as "EX" or "Exempt", in any language."""
+    has_words = any(map(str.isalpha, cell)) and not NUMBER.fullmatch(cell)
+    return has_words and not squash(cell).startswith(NO_GRADE_YET)
+
+
+def _for_upload(sheet: Sheet, column: int, filled: list[int]) -> Sheet:
+    """An LMS takes each cell that differs from its own as a change, so an old sheet would undo newer work."""
+    lms, titles = lms_of(sheet), [squash(title) for title in sheet.titles]
+    if lms == "Moodle":
+        # Moodle skips a grade that changed after the row's time, as it has after an earlier upload.
+        for modified in sheet.columns("lastmodifiedgrade"):
+            for row in filled:
+                sheet.put(row, modified, datetime.now(timezone.utc).isoformat(" ", "seconds"))
+        rows = sheet.body()
+        columns = [n for n, title in enumerate(titles) if title and title != "feedbackcomments"]
+    elif lms or "[total pts:" in sheet.titles[column].lower():
+        rows = filled
+        columns = [
+            n for n, title in enumerate(titles) if n == column or title in (*IDENTITY, "endoflineindicator")
+        ]
+        if lms == "Canvas":
+            columns = sorted({*range(_canvas_identity(sheet)), column})
+    else:
+        return sheet
+    padded = (sheet.rows[row] + [""] * len(titles) for row in (sheet.header, *rows))
+    return replace(sheet, rows=[[cells[n] for n in columns] for cells in padded], header=0)
+
+
+def _canvas_identity(sheet: Sheet) -> int:
+    """How many columns come before the grades. The last is the section, in the user's language."""
+    if section := sheet.columns("section"):
+        return section[0] + 1
+    count = 1 + max(sheet.columns("id", "sisuserid", "sisloginid", "integrationid", "rootaccount"))
+    return count if GRADE_COLUMN.fullmatch(sheet.titles[count].strip()) else count + 1
 
 
 def _column(sheet: Sheet, assignment: Assignment, wanted: str | None) -> int:
     titles = {number: title.strip() for number, title in enumerate(sheet.titles)}
     names = {n: found[1] for n, title in titles.items() if (found := GRADE_COLUMN.fullmatch(title))}
-    names = names or {number: titles[number] for number in sheet.columns("grade", "score")}
+    unnamed = [n for n, title in titles.items() if ANY_GRADE.fullmatch(title) and lms_of(sheet) != "Canvas"]
     if lms_of(sheet) == "Moodle" and sheet.columns("scale"):
         raise InputError(
             f"{sheet.path} is graded on a scale. Set the assignment's grade type to points in Moodle."
@@ -106,12 +153,19 @@ def _column(sheet: Sheet, assignment: Assignment, wanted: str | None) -> int:
             n for n, title in titles.items() if squash(wanted) in (squash(title), squash(names.get(n, title)))
         ]
     else:
-        ours = {squash(assignment.name), squash(assignment.title), squash(assignment.name.partition("_")[0])}
-        choices = [number for number, name in names.items() if len(names) == 1 or squash(name) in ours]
+        # A sheet's only column may well be another assignment's, so the name must be ours.
+        short = re.match(r"[^_]*\d(?=_\D)|", assignment.name)
+        ours = {squash(name) for name in (assignment.name, assignment.title, short[0] if short else "")} - {
+            ""
+        }
+        choices = [n for n, title in titles.items() if squash(names.get(n, title)) in ours] or unnamed
     if len(choices) != 1:
-        listed = ", ".join(repr(titles[number]) for number in names or titles)
-        raise InputError(f"Name the column of {sheet.path} to fill with --column, one of: {listed}.")
-    if choices[0] in sheet.columns(*IDS, *NAMES):
+        listed = ", ".join(repr(titles[number]) for number in sorted({*names, *unnamed}) or titles)
+        raise InputError(
+            f"It is not clear which column of {sheet.path} is {assignment.name}'s. "
+            f"Name it with --column. The sheet has: {listed}."
+        )
+    if squash(titles[choices[0]]) in (*IDENTITY, *GROUPS):
         raise InputError(
             f"The column {titles[choices[0]]!r} says who a row is about, so it cannot take grades."
         )
@@ -119,12 +173,33 @@ def _column(sheet: Sheet, assignment: Assignment, wanted: str | None) -> int:
 
 
 def _maximum(sheet: Sheet, column: int, first_student: int) -> str:
-    if found := MAXIMUM_IN_TITLE.search(sheet.titles[column]):
+    is_canvas = lms_of(sheet) == "Canvas"
+    if not is_canvas and (found := MAXIMUM_IN_TITLE.search(sheet.titles[column].strip())):
         return found[1]
     for row in sheet.body():
-        if "pointspossible" in map(squash, sheet.rows[row][:3]):
+        # Canvas has this row in the user's language. No other above the students has a label.
+        is_labelled = is_canvas and row < first_student and "".join(sheet.rows[row][:2]).strip()
+        if is_labelled or "pointspossible" in map(squash, sheet.rows[row][:3]):
             return sheet.cell(row, [column])
     return sheet.cell(first_student, sheet.columns("maximumgrade"))
+
+
+def _factor(title: str, maximum: float | None, out_of: float, scale: bool | None) -> float:
+    if scale and maximum is None:
+        raise InputError(
+            f"--scale needs the maximum of {title!r}, which the sheet does not give. "
+            "Add it to the title, as in 'Grade (out of 100)'."
+        )
+    if maximum is None or scale is False or abs(maximum - out_of) <= 0.005:
+        return 1
+    differ = f"{title!r} is out of {maximum:g}, and the grades out of {out_of:g}."
+    if min(maximum, out_of) <= 0:
+        raise InputError(f"{differ} They cannot be scaled. Give --no-scale to write the scores as they are.")
+    if not scale:
+        raise InputError(
+            f"{differ} Give --scale to convert the scores, or --no-scale to write them as they are."
+        )
+    return maximum / out_of
 
 
 def _decimal_mark(sheet: Sheet, numbers: list[str]) -> str:

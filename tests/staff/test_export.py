@@ -1,11 +1,13 @@
 """Files of grades."""
 
 import json
+from datetime import datetime, timezone
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+CANVAS = "Student,ID,SIS Login ID,Section,{} (7)\nPoints Possible,,,,{}\nA,1,s1,S,3\n"
 MOODLE = 'Identifier;Email address;Grade;Maximum Grade\nParticipant 1;s1;;"{0}"\nParticipant 2;s2;;"{0}"\n'
 
 
@@ -53,9 +55,8 @@ def test_only_final_scores_enter_a_sheet(desk):
     old = {"s0": "3", "s1": "EX", "s3": "", "s4": "7", "s5": "", "s9": "1"}
     rows = "".join(f"Zoë,{n},{id},S,{grade}\n" for n, (id, grade) in enumerate(old.items(), 1))
     sheet = desk.file("sheet.csv", f"Student,ID,SIS Login ID,Section,HW (7)\n{rows}".encode("cp1252"))
-    out = desk.run("export", "--sheet", sheet, "--to", "up.csv")
-    expected = Path(sheet).read_bytes().replace(b"S,3", b"S,0").replace(b"\n", b"\r\n")
-    assert Path("up.csv").read_bytes() == expected
+    out = desk.run("export", "--sheet", sheet, "--column", "HW", "--to", "up.csv")
+    assert desk.rows("up.csv", encoding="cp1252")[1:] == [["Zoë", "1", "s0", "S", "0"]]
     assert "3 -> 0" in out and "no one row is theirs (1)\n  s2" in out
 
 
@@ -75,7 +76,9 @@ def test_moodle_gets_its_own_decimal_mark_and_nothing_above_the_maximum(desk, ma
 def test_the_column_is_named_when_it_is_not_obvious(desk):
     sheet = desk.file("sheet.csv", "Student,ID,SIS Login ID,HW 1 (7),HW 10 (8)\nA,1,s1,,\n")
     assert "'HW 1 (7)', 'HW 10 (8)'" in desk.run("export", "--sheet", sheet, status=2)
-    assert desk.run("export", "--sheet", sheet, "--column", "hw 1", "--to", "-").endswith("s1,10,\r\n")
+    assert desk.run("export", "--sheet", sheet, "--column", "hw 1", "--to", "-").endswith(
+        "HW 1 (7)\r\nA,1,s1,10\r\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -84,10 +87,43 @@ def test_the_column_is_named_when_it_is_not_obvious(desk):
         (MOODLE.format(100), [], "out of 100, and the grades out of 10"),
         (MOODLE.format(10), ["--to", "sheet.csv"], "would overwrite"),
         (MOODLE.format(10), ["--column", "Email address"], "says who"),
-        ("id,grade\nx1,\n", [], "Nobody in sheet.csv"),
+        ("id,grade\nx1,\n", [], "Nobody on sheet.csv"),
+        (CANVAS.format("Quiz 1", 10), [], "Name it with --column"),
+        (CANVAS.format("a10", 10), [], "Name it with --column"),
+        (CANVAS.format("a1", "0.00"), ["--scale"], "cannot be scaled"),
+        (CANVAS.format("a1", 100).replace("Points Possible", "Mögliche Punkte"), [], "out of 100"),
+        ("id,grade\ns1,\n", ["--scale"], "needs the maximum"),
+        ("id,grade (out of 100)\ns1,\n", [], "out of 100"),
+        ("id,grade\ns1,\n", ["--to", "up.xlsx"], "not a workbook"),
     ],
 )
 def test_a_doubtful_sheet_is_not_filled(desk, sheet, options, cause):
     assert cause in desk.run("export", "--sheet", desk.file("sheet.csv", sheet), *options, status=2)
     assert Path("sheet.csv").read_text() == sheet
     assert not list(Path("grades").glob("*upload*"))
+
+
+@pytest.mark.parametrize("title", ["grade (out of 100)", "Score /100", "Grade (100)"])
+def test_a_maximum_in_the_title_is_scaled_to(desk, title):
+    desk.run(
+        "export", "--sheet", desk.file("sheet.csv", f"id,{title},mine\ns2,,x\n"), "--scale", "--to", "up.csv"
+    )
+    assert desk.rows("up.csv")[1] == ["s2", "60", "x"]
+
+
+def test_words_in_place_of_a_grade_stay_unless_they_ask_for_one(desk):
+    sheet = desk.file("sheet.csv", "id,grade\ns0,Exempt\ns1,Entschuldigt\ns2,Needs Grading\n")
+    desk.run("export", "--sheet", sheet, "--to", "up.csv")
+    assert [grade for _, grade in desk.rows("up.csv")[1:]] == ["Exempt", "Entschuldigt", "6"]
+
+
+def test_a_moodle_upload_is_newer_than_any_before_it(desk):
+    sheet = (
+        "Identifier,Email address,Grade,Grade can be changed,Last modified (grade)\n"
+        "Participant 1,s1,,Yes,-\nParticipant 2,s2,3,No,-\nParticipant 4,s4,7,Yes,-\n"
+    )
+    start = datetime.now(timezone.utc).replace(microsecond=0)
+    desk.run("export", "--sheet", desk.file("sheet.csv", sheet), "--to", "up.csv")
+    _, filled, *others = desk.rows("up.csv")
+    assert filled[2] == "10" and datetime.fromisoformat(filled[4]) >= start
+    assert others == desk.rows("sheet.csv")[2:]

@@ -2,6 +2,7 @@
 
 import io
 import os
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -174,3 +175,13 @@ def test_rosters_as_people_save_them(desk, roster):
 )
 def test_a_roster_that_cannot_be_trusted_names_the_cause(desk, roster, cause):
     assert cause in desk.run("batch", "a1", desk.pair(), "--roster", desk.file("r.csv", roster), status=2)
+
+
+def test_a_tar_of_the_class(desk):
+    os.symlink("../s1/negate.py", Path(desk.pair(), "s2/link.py"))
+    with tarfile.open("class.tar.gz", "w:gz") as archive:
+        archive.add("class")
+    desk.run("batch", "a1", "class.tar.gz")
+    assert desk.scores() == {"s1": 10, "s2": 6}
+    cut = desk.file("cut.tgz", Path("class.tar.gz").read_bytes()[:200])
+    assert "Cannot read cut.tgz" in desk.run("batch", "a1", cut, status=2)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from grader.errors import InputError
 from grader.lms import names as lms
 from grader.lms.names import Label
+from grader.lms.student import Moment
 from grader.lms.times import parse_time
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -35,7 +36,9 @@ files = st.lists(words | st.sampled_from(decoys), min_size=1, max_size=4).map(
 @seeded
 @given(words, st.booleans(), ids, ids, files)
 def test_canvas(name, late, id, attachment, file):
-    assert lms.canvas(f"{name}{'_LATE' * late}_{id}_{attachment}_{file}") == Label(id, name, file, late=late)
+    assert lms.canvas(f"{name}{'_LATE' * late}_{id}_{attachment}_{file}") == Label(
+        id, name, file, Moment(upload=int(attachment)), late
+    )
 
 
 @seeded
@@ -48,7 +51,7 @@ def test_moodle(name, id, file):
 @given(names, words, times, files)
 def test_blackboard(assignment, user, time, file):
     label = lms.blackboard(f"{assignment}_{user}_attempt_{time:%Y-%m-%d-%H-%M-%S}_{file}")
-    assert label == Label(f"{assignment}_{user}", "", file, time)
+    assert label == Label(f"{assignment}_{user}", "", file, Moment(time))
 
 
 @seeded
@@ -56,7 +59,7 @@ def test_blackboard(assignment, user, time, file):
 def test_brightspace(id, folder, name, time, file):
     when = f"{time:%b} {time.day}, {time.year} {int(f'{time:%I}')}{time:%M %p}"
     label = lms.brightspace(f"{id}-{folder} - {name} - {when}{file and ' - '}{file}")
-    assert label == Label(id, name, file, time.replace(second=0))
+    assert label == Label(id, name, file, Moment(time.replace(second=0)))
 
 
 @seeded
@@ -77,12 +80,14 @@ def test_any_name_is_read_or_passed_over(name):
         ("onestudent_7_55_1_double.py", "7", "1_double.py", False),
         ("onestudent_late_4001_90001_double-3.py", "4001", "double.py", True),
         ("x_4001_90001_double-0f8fad5b-d9cb-469f-a165-70867728950e.py", "4001", "double.py", False),
+        ("छात्रतीन_4001_90001_double.py", "4001", "double.py", False),
+        ("นักเรียนสี่_LATE_4001_90001_double.py", "4001", "double.py", True),
         ("onestudent_4001_link.html", "4001", "link.html", False),
         ("LATE_anon_aB3xZ_90001_double.py", "aB3xZ", "double.py", True),
     ],
 )
 def test_awkward_canvas_names(name, id, file, late):
-    label = lms.canvas(name)
+    label = lms.canvas_anonymous(name) or lms.canvas(name)
     assert (label.id, label.file, label.late) == (id, file, late)
 
 
@@ -95,6 +100,9 @@ def test_awkward_canvas_names(name, id, file, late):
         "Monday, 1 March 2027, 12:05 AM",
         "Monday, March 1, 2027, 12:05\u202fam",
         "Mar 1, 2027 1205 AM",
+        "1 maart 2027 0005",
+        "1. März 2027 00:05",
+        "1 de marzo de 2027 12:05 a. m.",
     ],
 )
 def test_times_as_they_are_written(text):
@@ -108,7 +116,19 @@ def test_zones():
 
 
 @pytest.mark.parametrize(
-    "text", ["3/1/2027 23:59", "2027-02-30", "2027-03-01 23:59 EST", "2027-03-01 Mars/Base", ""]
+    "text",
+    [
+        "3/1/2027 23:59",
+        "2027-02-30",
+        "2027-03-01 23:59 EST",
+        "2027-03-01 Mars/Base",
+        "",
+        "2027-03-01 25:00 pm",
+        "2027-03-01 0:30 pm",
+        "1 Junk 2027",
+        "1 jui 2027",
+        "2027-03-01 10:00 +05:99",
+    ],
 )
 def test_a_time_that_could_mislead_is_refused(text):
     with pytest.raises(InputError, match="Write it like"):

@@ -10,14 +10,16 @@ Student,ID,SIS User ID,SIS Login ID,Section,Quiz (76),Week one (77),Current Scor
 "Twin, Student",4002,0072,twin2,S1,EX,,
 "Three, Student",4003,0073,three,S1,,,
 """
+CANVAS_UPLOAD = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Week one (77)
+"Twin, Student",4001,0071,twin1,S1,{}
+"Twin, Student",4002,0072,twin2,S1,{}
+"""
 
 
-def check_upload(desk, sheet, lms, column, expected, *options):
+def upload(desk, sheet, lms, *options):
     desk.run("export", "a1", "--sheet", desk.file("sheet.csv", sheet), *options)
-    rows = desk.rows("sheet.csv")
-    for row, grade in zip(rows[-len(expected) :], expected, strict=True):
-        row[column] = grade
-    assert desk.rows(f"grades/a1_week-{lms}-upload.csv") == rows
+    return Path(f"grades/a1_week-{lms}-upload.csv").read_text("utf-8-sig")
 
 
 def test_canvas(real_desk):
@@ -27,7 +29,7 @@ def test_canvas(real_desk):
         "twinstudent_LATE_4002_904_negate-1.py": desk.wrong["negate.py"],
     }
     desk.run("batch", "a1", desk.write("submissions.zip", files), "-j1")
-    check_upload(desk, CANVAS, "canvas", 6, ["10", "6", ""])
+    assert upload(desk, CANVAS, "canvas") == CANVAS_UPLOAD.format(10, 6)
 
 
 def test_moodle(real_desk):
@@ -45,7 +47,8 @@ Identifier,"Full name",Status,Grade,"Maximum Grade","Last modified (submission)"
         "batch", "a1", desk.write("all.zip", files), "-j1", "--roster", desk.file("in.csv", sheet), *policy
     )
     assert desk.scores() == {"31": 10, "32": 5.4, "33": "missing"}
-    check_upload(desk, sheet, "moodle", 3, ["10", "5.4", ""])
+    assert "Feedback comments" not in upload(desk, sheet, "moodle")
+    assert [row[3] for row in desk.rows("grades/a1_week-moodle-upload.csv")] == ["Grade", "10", "5.4", ""]
 
 
 def test_brightspace(real_desk):
@@ -57,11 +60,12 @@ def test_brightspace(real_desk):
         "batch", "a1", desk.write("all.zip", files | {"index.html": ""}), "-j1"
     )
     sheet = """\
-OrgDefinedId,Username,Last Name,First Name,HW Points Grade <Numeric MaxPoints:10>,End-of-Line Indicator
-#0502,#one,One,Student,,#
-#0501,#two,Two,Student,,#
+OrgDefinedId,Username,Last Name,First Name,HW Points Grade <MaxPoints:10>,Q Text Grade,End-of-Line Indicator
+#0502,#one,One,Student,,B,#
+#0501,#two,Two,Student,,A,#
 """
-    check_upload(desk, sheet, "brightspace", 4, ["10", "6"])
+    rows = upload(desk, sheet, "brightspace", "--column", "HW").splitlines()
+    assert rows[1:] == ["#0502,#one,One,Student,10,#", "#0501,#two,Two,Student,6,#"]
 
 
 def test_blackboard(real_desk):
@@ -75,8 +79,10 @@ def test_blackboard(real_desk):
     }
     desk.run("batch", "a1", desk.write("gradebook_ml_Week_1_2027.zip", files), "-j1")
     assert desk.grades()["s_two"].result.files == {"double.py": "double.py"}
-    sheet = "Last Name,First Name,Username,Week_1 [Total Pts: 10 Score] |55\nOne,S,s_one,\nTwo,S,s_two,\n"
-    check_upload(desk, sheet, "sheet", 3, ["10", "6"])
+    sheet = (
+        "Username,Quiz [Total Pts: 5 Score] |54,a1 [Total Pts: 10 Score] |55\ns_one,3,\ns_two,4,\ns_x,,2\n"
+    )
+    assert upload(desk, sheet, "sheet") == "Username,a1 [Total Pts: 10 Score] |55\ns_one,10\ns_two,6\n"
 
 
 def test_gradescope_to_canvas(real_desk):
@@ -102,7 +108,8 @@ submission_2:
     out = desk.run("batch", "a1", desk.write("export.zip", desk.under("assignment_9_export/", files)), "-j1")
     assert "submission_3" in out
     assert desk.grades()["0071"].submitted_at.isoformat() == "2027-03-01T10:00:00-08:00"
-    check_upload(desk, CANVAS, "canvas", 6, ["6", "10", "10"])
+    third = '"Three, Student",4003,0073,three,S1,10\n'
+    assert upload(desk, CANVAS, "canvas") == CANVAS_UPLOAD.format(6, 10) + third
 
 
 def test_adjustments_outlive_a_change_to_a_hidden_test(real_desk):

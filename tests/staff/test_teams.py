@@ -1,0 +1,111 @@
+"""Teams, anonymous work, and what Moodle's worksheet says."""
+
+import pytest
+
+CANVAS = "Student,ID,SIS Login ID,Section,a1 (7){}\n"
+POLICY = "--due", "2027-03-01 23:59 Europe/London", "--late-penalty", "10"
+
+
+def batch(desk, files, roster, *options, status=0):
+    arguments = desk.write("all", files), "--roster", desk.file("r.csv", roster), *options
+    return " ".join(desk.run("batch", "a1", *arguments, status=status).split())
+
+
+@pytest.mark.parametrize(
+    ("theirs", "other"),
+    [("1-11", "11-1"), ("1.11", "11.1"), ("A-BC", "AB-C"), ("C", "C++"), ("🐍", "🦀"), ("कल", "काल")],
+)
+@pytest.mark.parametrize(
+    "folder", ["{}/", "{}_7_assignsubmission_file/", "7-88 - {} - A B - Mar 1, 2027 900 AM/"]
+)
+def test_a_team_does_not_get_the_work_of_one_with_a_like_name(desk, theirs, other, folder):
+    batch(
+        desk,
+        desk.under(folder.format(theirs), desk.right),
+        f"id,group\ns1,{theirs}\ns2,{theirs}\ns3,{other}\n",
+    )
+    assert desk.scores() == {"s1": 10, "s2": 10, "s3": "missing"}
+
+
+def test_nor_when_the_roster_has_only_the_other_team(desk):
+    batch(desk, desk.under("1-11/", desk.right) | desk.under("s2/", desk.wrong), "id,group\ns1,11-1\ns2,\n")
+    assert desk.scores() == {"1-11": 10, "s1": "missing", "s2": 6}
+
+
+def test_canvas_drops_the_hyphen_but_names_a_member(desk):
+    rows = "".join(f"S {n},100{n},s{n},S,,Team {team}\n" for n, team in enumerate(["1-11", "1-11", "11-1"]))
+    batch(desk, desk.under("team111_1001_901_", desk.right), CANVAS.format(",Group") + rows)
+    assert desk.scores() == {"1000": 10, "1001": 10, "1002": "missing"}
+
+
+def test_a_canvas_team_waits_for_a_list_of_its_members(desk):
+    files = desk.under("team1_1001_901_", desk.right) | desk.under("threestudent_1003_902_", desk.wrong)
+    rows = "Student One,1001,s1,S,\nStudent Two,1002,s2,S,\nStudent Three,1003,s3,S,\n"
+    assert "a 'group' column (1) team1, filed under 1001" in batch(desk, files, CANVAS.format("") + rows)
+    groups = "name,canvas_user_id,user_id,group_name\nStudent One,1001,a,Team 1\nStudent Two,1002,b,Team 1\n"
+    assert "'group' column" not in batch(desk, files, groups)
+    assert desk.scores() == {"1001": 10, "1002": 10, "1003": 6}
+
+
+def test_marks_for_anonymous_work_follow_it_when_the_names_are_shown(desk):
+    files = desk.under("anon_aB3dE_901_", desk.wrong) | desk.under("LATE_anon_Zx9Qk_902_", desk.wrong)
+    roster = CANVAS.format("") + "Student One,1001,s1,S,\nStudent Two,1002,s2,S,\n"
+    assert "The download is anonymous" in batch(desk, files, roster, status=2)
+    desk.run("batch", "a1", "all")
+    desk.run("adjust", "a1", "Zx9Qk", "-q", "negate", "--score", "1", "--reason", "close")
+    assert "The download is anonymous" in desk.run("export", "--sheet", "r.csv", status=2)
+    named = desk.under("onestudent_1001_901_", desk.wrong) | desk.under(
+        "twostudent_LATE_1002_902_", desk.wrong
+    )
+    desk.run("batch", "a1", desk.write("named", named))
+    assert desk.scores() == {"1001": 6, "1002": 7}
+
+
+def test_moodle_teams_with_hyphens_and_the_default_group(desk):
+    files = desk.under("Lab 1 - Team A_7_assignsubmission_file/", desk.right)
+    files |= desk.under("Lab 1 - Team B_8_assignsubmission_file/", desk.wrong)
+    files |= desk.under("Default group_assignsubmission_file_", desk.right)
+    groups = ["Lab 1 - Team A", "Lab 1 - Team A", "Lab 1 - Team B", "Default group", "Lab 1"]
+    batch(
+        desk,
+        files,
+        "Identifier,Group,Grade\n" + "".join(f"Participant {n},{g},\n" for n, g in enumerate(groups, 5)),
+    )
+    assert desk.scores() == {"5": 10, "6": 10, "7": 6, "8": 10, "9": "missing"}
+
+
+def test_a_moodle_teams_number_is_nobodys_when_the_sheet_has_no_groups(desk):
+    files, sheet = desk.under("Red_7_assignsubmission_file/", desk.right), "Identifier,Full name,Grade\n"
+    assert "a 'group' column" in batch(desk, files, sheet + "Participant 7,Student Seven,\n", status=2)
+
+
+@pytest.mark.parametrize("titles", ["ID,Vollständiger Name,Bewertung", "Identifiant,Nom complet,Note"])
+def test_a_worksheet_in_another_language(desk, titles):
+    files = desk.under("Student One_501_assignsubmission_file/", desk.right)
+    assert "another language" in batch(desk, files, f"{titles}\nTeilnehmer/in501,Student One,\n", status=2)
+    desk.run("batch", "a1", "all")
+    assert "another language" in desk.run("export", "--sheet", "r.csv", status=2)
+
+
+def test_moodles_own_dates_and_drafts(desk):
+    def march(day):
+        return f"Monday, {day} March 2027, 11:59 PM"
+
+    rows = [  # the status, the due date and the day of submission
+        ("Submitted for grading", march(1), 2),
+        (f"Submitted for grading - Extension granted until: {march(5)}", march(1), 6),
+        ("Submitted for grading", march(5), 4),
+        ("Draft (not submitted)", march(1), 1),
+        ("Submitted for grading", "Friday, 26 February 2027, 11:59 PM", 1),
+    ]
+    sheet, files = "Identifier,Status,Due date,Grade,Last modified (submission)\n", {}
+    for id, (status, due, day) in enumerate(rows, 1):
+        sheet += f'Participant {id},"{status}","{due}",,"{march(day)}"\n'
+        files |= desk.under(f"Participant_{id}_assignsubmission_file/", desk.right)
+    assert "4 (Participant): it is a draft" in batch(desk, files, sheet, *POLICY)
+    assert desk.scores() == {"1": 9, "2": 9, "3": 10, "4": "needs_review", "5": 7}
+
+    desk.run("adjust", "a1", "4", "--submitted", "2027-03-01", "--reason", "forgot to press the button")
+    desk.run("adjust", "a1", "3", "--due", "2027-03-02", "--reason", "as agreed")
+    desk.run("batch", "a1", "all", "--due", "2027-03-06 Europe/London")
+    assert desk.scores() == {"1": 10, "2": 10, "3": 8, "4": 10, "5": 7}

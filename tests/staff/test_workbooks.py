@@ -1,0 +1,96 @@
+"""Rosters, marks and sheets as Excel saves them."""
+
+import sys
+from xml.sax.saxutils import escape
+
+import pytest
+
+MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+PACKAGE = 'xmlns="http://schemas.openxmlformats.org/package/2006/relationships"'
+STYLES = '<cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs>'
+
+
+class Day(float):
+    """Days since the end of 1899, shown as a date."""
+
+
+def cell(place, value):
+    if isinstance(value, str):
+        return f'<c r="{place}" t="inlineStr"><is><t>{escape(value)}</t></is></c>'
+    return f'<c r="{place}" s="{int(isinstance(value, Day))}"><v>{value}</v></c>'
+
+
+def tab(*rows, merged="", stray=""):
+    cells = (
+        "".join(cell(f"{c}{n}", v) for c, v in zip("ABCDEF", row, strict=False))
+        for n, row in enumerate(rows, 1)
+    )
+    data = "".join(f"<row>{row}</row>" for row in (*cells, cell(stray, "x") if stray else ""))
+    merges = f'<mergeCells><mergeCell ref="{merged}"/></mergeCells>' if merged else ""
+    return f"<worksheet {MAIN}><sheetData>{data}</sheetData>{merges}</worksheet>"
+
+
+def workbook(desk, *tabs):
+    numbers = range(len(tabs))
+    sheets = "".join(f'<sheet name="Tab {n}" sheetId="{n + 1}" r:id="r{n}"/>' for n in numbers)
+    links = "".join(
+        f'<Relationship Id="r{n}" Type="{LINKS}/worksheet" Target="worksheets/s{n}.xml"/>' for n in numbers
+    )
+    root = f'<Relationship Id="r" Type="{LINKS}/officeDocument" Target="xl/workbook.xml"/>'
+    parts = {
+        "_rels/.rels": f"<Relationships {PACKAGE}>{root}</Relationships>",
+        "xl/workbook.xml": f'<workbook {MAIN} xmlns:r="{LINKS}"><sheets>{sheets}</sheets></workbook>',
+        "xl/_rels/workbook.xml.rels": f"<Relationships {PACKAGE}>{links}</Relationships>",
+        "xl/styles.xml": f"<styleSheet {MAIN}>{STYLES}</styleSheet>",
+    }
+    desk.write("book.zip", parts | {f"xl/worksheets/s{n}.xml": tabs[n] for n in numbers})
+    with open("book.zip", "rb") as stream:
+        return desk.file("book.xlsx", stream.read())
+
+
+def test_a_roster_marks_and_a_sheet(desk):
+    files = desk.under("Red/", desk.right) | desk.under("007/", desk.wrong)
+    roster = tab(
+        ["Class list"],
+        ["ID", "Name", "Group", "Submitted", "Seat"],
+        [202700000001, "Zoë", "Red", Day(46447.5), "=A1"],
+        [202700000002, "=B", "", Day(46447.5)],
+        [7, "C", "", Day(46448.5)],
+        merged="C3:C4",
+    )
+    policy = "--due", "2027-03-01 UTC", "--late-penalty", "50"
+    desk.run(
+        "batch",
+        "a1",
+        desk.write("class", files),
+        "--roster",
+        workbook(desk, tab(["Read me"]), roster),
+        *policy,
+    )
+    assert desk.scores() == {"202700000001": 10, "202700000002": 10, "007": 3}
+    assert desk.grades()["202700000002"].name == "=B"
+
+    marks = workbook(desk, tab(["student", "bonus", "marker"], [7, 0.1 + 0.2, "TA 1"]))
+    desk.run("adjust", "a1", "--csv", marks, "--reason", "typo")
+    sheet = workbook(desk, tab(["id", "grade", "note"], [7, "", "=1+1"]))
+    desk.run("export", "--sheet", sheet, "--to", "up.csv")
+    assert desk.rows("up.csv")[1] == ["7", "3.3", "'=1+1"]
+
+
+@pytest.mark.parametrize(
+    ("tabs", "cause"),
+    [
+        ([tab(["id"], ["s1"]), tab(["id"], ["s2"])], "several tabs: Tab 0, Tab 1"),
+        ([tab(["id"], ["s1"], stray="XFD1048576")], "spans more than"),
+        ([tab(["id"], ["s1"])[:-40]], "cannot be read as a workbook"),
+    ],
+)
+def test_a_workbook_that_cannot_be_trusted(desk, tabs, cause):
+    assert cause in desk.run("batch", "a1", desk.pair(), "--roster", workbook(desk, *tabs), status=2)
+
+
+def test_what_to_install(desk, monkeypatch):
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    roster = workbook(desk, tab(["id"], ["s1"]))
+    assert "backgrade[staff]" in desk.run("batch", "a1", desk.pair(), "--roster", roster, status=2)
