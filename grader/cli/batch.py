@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from grader.cli.options import ASSIGNMENT, add_gradebook_option, add_grading_options, count
 from grader.cli.summary import command, publish, show_remarks, spread
 from grader.course.assignment import Assignment, find
+from grader.course.tasks import tasks
 from grader.errors import InputError
 from grader.gradebook import Gradebook, Overview, open_gradebook
 from grader.gradebook.enrol import enrol
@@ -109,6 +110,7 @@ def _overview(
             carry=options.carry,
         ),
         chosen_seed=chosen_seed,
+        tasks=tasks(assignment),
         policy=(last.policy if last else Policy()).updated(options.due, options.grace, options.late_penalty),
         unattributed=download.unattributed,
     )

@@ -218,7 +218,7 @@ def _apply_receipts(labelled: list[tuple[Label, Entry]]) -> list[tuple[Label, En
     people, originals = {}, {}
     for label, entry in labelled:
         if not label.file:
-            receipt = _read(entry, MB).decode("utf-8-sig", errors="replace")
+            receipt = _read(entry, MB).decode("utf-8-sig", errors="replace").replace("\r", "\n")
             who = re.match(r"[^:\n]*: (.*) \((.+)\)\s*\n", receipt)
             if who and label.id.endswith(f"_{who[2]}"):
                 people[label.id] = who[2], who[1]

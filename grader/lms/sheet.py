@@ -20,6 +20,7 @@ from grader.text import decode
 MAX_SHEET_BYTES = 20 * MB
 MAX_TITLE_ROWS = 30
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d\d?)?")
+FULL_WIDTH = re.compile("[\uff01-\uff5e]")
 ACCENTS = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 IN_ENGLISH = "Set the LMS's language to English, and download the sheet again."
 QUOTING = re.compile(r"""^="(.*)"$|^'(?=\d+$|[=+@-])""")
@@ -35,7 +36,8 @@ def squash(text: str) -> str:
 
 
 def parse_number(text: str) -> float:
-    plain = text.strip().replace("\N{MINUS SIGN}", "-")
+    plain = FULL_WIDTH.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    plain = plain.strip().replace("\N{MINUS SIGN}", "-")
     if grouped := re.fullmatch(r"(\d{1,3})([., ])(\d{3})((?!\2)[.,]\d+)", plain):
         plain = grouped[1] + grouped[3] + grouped[4]
     if not NUMBER.fullmatch(plain):
@@ -112,6 +114,8 @@ def read_sheet(path: Path, known: Collection[str], needed: Collection[str]) -> S
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_SHEET_BYTES:
         raise InputError(f"{path} is larger than {MAX_SHEET_BYTES // MB} MB.")
+    if not data.strip():
+        raise InputError(f"{path} is empty.")
     read = _from_workbook if data.startswith(b"PK\x03\x04") else _from_text
     if not (sheet := read(path, data, partial(_header, known=set(known), needed=set(needed)))):
         raise InputError(

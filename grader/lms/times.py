@@ -10,7 +10,8 @@ from grader.errors import InputError
 WORD = r"[^\W\d_]+"
 TIME = re.compile(
     rf"(?:{WORD}\.?,? )??"  # the day of the week
-    rf"(?P<day>\d{{4}}[-/.]\d\d?[-/.]\d\d?|(?:\d\d?\.?[ -]{WORD}\.?,?|{WORD}\.? \d\d?,?)[ -]\d{{4}})"
+    rf"(?P<day>\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}"
+    rf"|(?:\d\d?\.?[ -]{WORD}\.?,?|{WORD}\.? \d\d?,?)[ -]\d{{4}})"
     r"(?:(?:,? |T)(?P<hour>\d\d?):?(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
     r"(?: ?(?P<half>[ap])(?:m\b|\. ?m\.))?)?"
     r" ?(?:(?P<offset>[+-]\d\d):?(?P<offset_minutes>[0-5]\d)|(?P<zone>[a-z]\S*))?",
@@ -61,8 +62,14 @@ def parse_time(text: str, zone: tzinfo | None = None) -> datetime:
 def _day(text: str) -> tuple[int, int, int]:
     numbers = [int(number) for number in re.findall(r"\d+", text)]
     if not (word := re.search(WORD, text.lower())):
-        year, month, day = numbers
-        return year, month, day
+        first, second, third = numbers
+        if text[:4].isdigit():
+            return first, second, third
+        if "." in text or first > 12 or first == second:  # nobody writes the month first with dots
+            return third, second, first
+        if second > 12:
+            return third, first, second
+        raise ValueError
     # A month may be cut short, so long as only one month begins that way.
     (month,) = {number for name, number in MONTH_BY_NAME.items() if name.startswith(word[0])}
     day, year = numbers

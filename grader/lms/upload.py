@@ -181,7 +181,8 @@ def _maximum(sheet: Sheet, column: int, first_student: int) -> str:
         is_labelled = is_canvas and row < first_student and "".join(sheet.rows[row][:2]).strip()
         if is_labelled or "pointspossible" in map(squash, sheet.rows[row][:3]):
             return sheet.cell(row, [column])
-    return sheet.cell(first_student, sheet.columns("maximumgrade"))
+    maximum = sheet.columns("maximumgrade")
+    return next(filter(None, (sheet.cell(row, maximum) for row in sheet.body())), "")
 
 
 def _factor(title: str, maximum: float | None, out_of: float, scale: bool | None) -> float:

@@ -12,6 +12,9 @@ from grader.submission.files import UNREADABLE
 
 MAX_EXPANDED_BYTES = 100 * MB
 MAX_CELLS = 5_000_000  # of one tab, from A1 to its furthest cell
+FILLED = re.compile(rb'[<:]c [^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!/)>')
+ERROR = re.compile(rb'([<:]c [^<>]*?)\bt="e"')
+UNCALCULATED = re.compile(rb"(<c (?:(?!t=)[^<>])*)><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>")
 
 
 def read_tabs(path: Path, data: bytes) -> dict[str, list[list[str]]]:
@@ -23,8 +26,7 @@ def read_tabs(path: Path, data: bytes) -> dict[str, list[list[str]]]:
             f"To read {path}, run `pip install 'backgrade[staff]'`. Or save it from the spreadsheet as CSV."
         ) from None
     try:
-        _check_size(data)
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = calamine.CalamineWorkbook.from_filelike(_prepared(data))
         tabs = {}
         for tab in book.sheets_metadata:
             if (tab.typ, tab.visible) == (
@@ -41,24 +43,39 @@ def read_tabs(path: Path, data: bytes) -> dict[str, list[list[str]]]:
                     for row in rows[top + 1 : bottom + 1]:
                         row[column : column + 1] = rows[top][column : column + 1]
         return tabs
-    except (calamine.CalamineError, KeyError, *UNREADABLE) as error:
+    except (calamine.CalamineError, *UNREADABLE) as error:
         raise InputError(
             f"{path} cannot be read as a workbook ({error}). Save it from the spreadsheet as CSV or .xlsx."
         ) from None
 
 
-def _check_size(data: bytes) -> None:
-    """The library sets aside memory for every cell up to the furthest, and aborts if there is too little."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    archive.getinfo("xl/workbook.xml")
+def _prepared(data: bytes) -> io.BytesIO:
+    """The library reads an error or an uncalculated formula as a blank, which would lose a mark unseen."""
+    archive, copy = zipfile.ZipFile(io.BytesIO(data)), io.BytesIO()
+    if "xl/workbook.xml" not in archive.namelist():
+        raise ValueError("it is another kind of zip")
     if sum(info.file_size for info in archive.infolist()) > MAX_EXPANDED_BYTES:
         raise ValueError(f"it expands to more than {MAX_EXPANDED_BYTES // MB} MB")
-    for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
-        filled = re.findall(rb'[<:]c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>', archive.read(name))
-        columns = max((len(letters), letters) for letters, _ in filled)[1] if filled else b""
-        width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(columns)))
-        if width * max((int(row) for _, row in filled), default=0) > MAX_CELLS:
-            raise ValueError(f"a tab spans more than {MAX_CELLS:,} cells")
+    with zipfile.ZipFile(copy, "w") as prepared:
+        for name in archive.namelist():
+            part = archive.read(name)
+            if name.startswith("xl/worksheets/"):
+                _check_size(part)
+                part = UNCALCULATED.sub(
+                    rb'\1 t="str"><v>#NOT CALCULATED</v></c>', ERROR.sub(rb'\1t="str"', part)
+                )
+            prepared.writestr(name, part)
+    copy.seek(0)
+    return copy
+
+
+def _check_size(tab: bytes) -> None:
+    """The library sets aside memory for every cell up to the furthest, and aborts if there is too little."""
+    filled = FILLED.findall(tab)
+    last_column = max(((len(letters), letters) for letters, _ in filled), default=(0, b""))[1]
+    width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last_column)))
+    if width * max((int(row) for _, row in filled), default=0) > MAX_CELLS:
+        raise ValueError(f"a tab spans more than {MAX_CELLS:,} cells")
 
 
 def _text(value: object) -> str:

@@ -100,6 +100,7 @@ def test_awkward_canvas_names(name, id, file, late):
         "Monday, 1 March 2027, 12:05 AM",
         "Monday, March 1, 2027, 12:05\u202fam",
         "Mar 1, 2027 1205 AM",
+        "01.03.2027 00:05",
         "1 maart 2027 0005",
         "1. März 2027 00:05",
         "1 de marzo de 2027 12:05 a. m.",
@@ -107,6 +108,10 @@ def test_awkward_canvas_names(name, id, file, late):
 )
 def test_times_as_they_are_written(text):
     assert parse_time(text) == datetime(2027, 3, 1, 0, 5)
+
+
+def test_a_day_and_month_in_either_order_if_only_one_can_be_meant():
+    assert parse_time("14/03/2027") == parse_time("3/14/2027") == datetime(2027, 3, 14, 23, 59)
 
 
 def test_zones():

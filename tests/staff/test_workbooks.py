@@ -90,6 +90,17 @@ def test_a_workbook_that_cannot_be_trusted(desk, tabs, cause):
     assert cause in desk.run("batch", "a1", desk.pair(), "--roster", workbook(desk, *tabs), status=2)
 
 
+@pytest.mark.parametrize(
+    ("xml", "shown"), [(' t="e"><f>1/0</f><v>#DIV/0!</v>', "#DIV/0!"), ("><f>1+1</f><v/>", "#NOT CALCULATED")]
+)
+def test_a_formula_with_no_number_is_not_a_blank(desk, xml, shown):
+    desk.run("batch", "a1", desk.pair())
+    marks = workbook(desk, tab(["id", "bonus"], ["s1", 1]).replace(' s="0"><v>1</v>', xml))
+    assert f"row 2: {shown!r} is not a number" in desk.run(
+        "adjust", "a1", "--csv", marks, "--reason", "x", status=2
+    )
+
+
 def test_what_to_install(desk, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     roster = workbook(desk, tab(["id"], ["s1"]))
