@@ -124,19 +124,20 @@ def _for_upload(sheet: Sheet, column: int, filled: list[int]) -> Sheet:
             n for n, title in enumerate(titles) if n == column or title in (*IDENTITY, "endoflineindicator")
         ]
         if lms == "Canvas":
-            columns = sorted({*range(_canvas_identity(sheet)), column})
+            columns = list(dict.fromkeys([*_canvas_identity(sheet), column]))
     else:
         return sheet
     padded = (sheet.rows[row] + [""] * len(titles) for row in (sheet.header, *rows))
     return replace(sheet, rows=[[cells[n] for n in columns] for cells in padded], header=0)
 
 
-def _canvas_identity(sheet: Sheet) -> int:
-    """How many columns come before the grades. The last is the section, in the user's language."""
-    if section := sheet.columns("section"):
-        return section[0] + 1
-    count = 1 + max(sheet.columns("id", "sisuserid", "sisloginid", "integrationid", "rootaccount"))
-    return count if GRADE_COLUMN.fullmatch(sheet.titles[count].strip()) else count + 1
+def _canvas_identity(sheet: Sheet) -> list[int]:
+    """In the order that Canvas needs. The first and the last may have titles in the user's language."""
+    ids = sheet.columns("id", "sisuserid", "sisloginid", "integrationid", "rootaccount")
+    names = sheet.columns("student", "lastname", "firstname") or list(range(min(ids, default=0)))
+    after = range(len(sheet.titles))[max(ids, default=0) + 1 :][:1]
+    section = sheet.columns("section") or [n for n in after if not GRADE_COLUMN.fullmatch(sheet.titles[n])]
+    return [*names, *ids, *section]
 
 
 def _column(sheet: Sheet, assignment: Assignment, wanted: str | None) -> int:
@@ -178,8 +179,8 @@ def _maximum(sheet: Sheet, column: int, first_student: int) -> str:
         return found[1]
     for row in sheet.body():
         # Canvas has this row in the user's language. No other above the students has a label.
-        is_labelled = is_canvas and row < first_student and "".join(sheet.rows[row][:2]).strip()
-        if is_labelled or "pointspossible" in map(squash, sheet.rows[row][:3]):
+        is_labelled = is_canvas and row < first_student and sheet.cell(row, _canvas_identity(sheet))
+        if is_labelled or "pointspossible" in map(squash, sheet.rows[row]):
             return sheet.cell(row, [column])
     maximum = sheet.columns("maximumgrade")
     return next(filter(None, (sheet.cell(row, maximum) for row in sheet.body())), "")

@@ -127,3 +127,18 @@ def test_a_moodle_upload_is_newer_than_any_before_it(desk):
     _, filled, *others = desk.rows("up.csv")
     assert filled[2] == "10" and datetime.fromisoformat(filled[4]) >= start
     assert others == desk.rows("sheet.csv")[2:]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "titles"),
+    [
+        (
+            "a1 (7),Q (6),Section,Mine,SIS Login ID,ID,Student\n,3,S,x,s1,1,A",
+            "Student,ID,SIS Login ID,Section",
+        ),
+        ("Name,ID,SIS Login ID,Abschnitt,Q (6),a1 (7)\nA,1,s1,S,3,", "Name,ID,SIS Login ID,Abschnitt"),
+    ],
+)
+def test_a_canvas_upload_has_the_identity_columns_in_order_and_ours(desk, sheet, titles):
+    upload = desk.run("export", "--sheet", desk.file("sheet.csv", sheet), "--to", "-")
+    assert upload.splitlines() == [f"{titles},a1 (7)", "A,1,s1,S,10"]
