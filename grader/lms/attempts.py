@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from grader.lms.student import Attempt, Student
-from grader.lms.work import CODE, PACKED, suffix
+from grader.lms.work import CODE, DOCUMENTS, PACKED, suffix
 from grader.submission.model import Submission
 
 Wanted = Mapping[str, Sequence[str]]  # each question's file, manual ones too, and the names that it defines
@@ -34,16 +34,18 @@ def with_attempts(student: Student, attempts: Iterable[Attempt], wanted: Wanted)
 
 
 def _counted(attempts: list[Attempt], wanted: Wanted) -> list[Attempt]:
-    """A report that no question asks for is not a new attempt, and so cannot make the work late."""
-    asked_for = set(map(suffix, wanted))
-    return [a for a in attempts if not a.only_documents or asked_for & set(a.only_documents)] or attempts
+    """If no question asks for a document, a report is not a new attempt, and cannot make the work late."""
+    if DOCUMENTS & set(map(suffix, wanted)):
+        return attempts
+    return [attempt for attempt in attempts if not attempt.is_only_documents] or attempts
 
 
 def merge(attempts: list[Attempt], read: Callable[[Attempt], Submission], wanted: Wanted) -> Submission:
-    """The last attempt, laid over each earlier one that has an answer, a helper or data that it lacks."""
+    """The last attempt, laid over the others that have an answer, helper, data or report it lacks."""
     if len(attempts) == 1:
         return read(attempts[0])
-    last, *earlier = counted = _counted(attempts, wanted)
+    counted = _counted(attempts, wanted)
+    last = counted[0]
     unread = next((attempt.moment.unread for attempt in counted if attempt.moment.unread), "")
     if unread and len({attempt.fingerprint for attempt in counted}) > 1:
         return _refused(f"the time {unread!r} cannot be read, so it is not known which attempt is the last")
@@ -52,10 +54,10 @@ def merge(attempts: list[Attempt], read: Callable[[Attempt], Submission], wanted
         return merged
     when = f"attempt of {last.moment.time:%Y-%m-%d %H:%M}" if last.moment.time else "last attempt"
     merged.notes.append(f"graded the {when}, one of {len(attempts)}")
-    for attempt in earlier:
+    for attempt in (attempt for attempt in attempts if attempt is not last):
         older = read(attempt)
         held = set().union(*_answers(merged, wanted).values())
-        if older.refused and set(wanted) - held:
+        if older.refused and attempt in counted and set(wanted) - held:
             return _refused("its last attempt lacks some answers, and an earlier one cannot be read")
         answers = _answers(older, wanted)
         newer = set(map(_identity, _earlier_versions(merged, older).values()))
@@ -63,7 +65,7 @@ def merge(attempts: list[Attempt], read: Callable[[Attempt], Submission], wanted
         supplied = set().union(*(answers[path] for path in spare))
         if any(answers[path] & held and answers[path] - held - supplied for path in answers):
             return _refused("its last attempt replaces only some of the answers in an earlier file")
-        if supplied or _uses_any(merged, spare):
+        if spare and (supplied or attempt.is_only_documents or _uses_any(merged, spare)):
             merged = _laid_over(merged, older, spare)
     return merged
 
@@ -153,5 +155,5 @@ def _laid_over(newer: Submission, older: Submission, spare: list[str]) -> Submis
         unread=both(newer.unread, older.unread),
         originals=both(newer.originals, older.originals),
         too_large=list(both(dict.fromkeys(newer.too_large), dict.fromkeys(older.too_large))),
-        notes=[*newer.notes, f"took {listed} from an earlier attempt"],
+        notes=[*newer.notes, f"took {listed} from another attempt"],
     )

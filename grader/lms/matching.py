@@ -84,6 +84,8 @@ def _has_participant_numbers(rows: list[Student], students: list[Student]) -> bo
 
 def match(rows: list[Student], students: list[Student]) -> dict[str, Student]:
     """Each row's student, by row id. Stronger evidence goes first. What fits two counts for neither."""
+    if not (rows and students):
+        return {}
     rows = list({row.id: row for row in rows}.values())
     teams = Teams(rows)
     by_id = {student.id: student for student in students}

@@ -24,7 +24,7 @@ class Attempt(Struct, kw_only=True, omit_defaults=True):
 
     fingerprint: str
     moment: Moment = Moment()
-    only_documents: list[str] = []  # their suffixes, if it holds nothing that could be run or loaded
+    is_only_documents: bool = False  # nothing in it could be run or loaded
 
 
 class Student(Struct, kw_only=True, omit_defaults=True):

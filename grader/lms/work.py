@@ -62,8 +62,7 @@ class Upload:
             fingerprint, suffixes = self._scan()
         except (Refused, *UNREADABLE):
             return Attempt(fingerprint=self.read().digest(), moment=moment)
-        documents = sorted(suffixes or {""}) if suffixes <= DOCUMENTS else []
-        return Attempt(fingerprint=fingerprint, moment=moment, only_documents=documents)
+        return Attempt(fingerprint=fingerprint, moment=moment, is_only_documents=suffixes <= DOCUMENTS)
 
     def _scan(self) -> tuple[str, set[str]]:
         """A fingerprint that changes whenever `read` would, and the files' suffixes. It decodes nothing.

@@ -99,11 +99,12 @@ def test_half_of_a_notebook_is_not_replaced(desk):
 
 
 @pytest.mark.parametrize("essay_day", [1, 3])
-def test_an_essay_is_an_attempt_if_a_question_asks_for_it(desk, essay_day):
+@pytest.mark.parametrize("essay", ["My report.pdf", "report.docx"])
+def test_an_essay_is_an_attempt_if_a_question_asks_for_it(desk, essay_day, essay):
     desk.edit("assignment.toml", "question = [", ESSAY)
-    files = attempt(2, desk.right) | attempt(essay_day, {"My report.pdf": "essay"})
+    files = attempt(2, desk.right) | attempt(essay_day, {essay: "essay"})
     desk.run("batch", "a1", desk.write("all", files))
-    assert graded_files() == desk.right | {"My report.pdf": "essay"}
+    assert graded_files() == desk.right | {essay: "essay"}
     assert desk.grades()["s1"].submitted_at.day == max(2, essay_day)
 
 

@@ -83,7 +83,8 @@ def test_the_last_attempt_with_code_counts_and_earlier_ones_complete_it(desk):
     desk.run("batch", "a1", desk.write("all", files))
     record = desk.grades()["501"]
     assert (record.score, record.submitted_at.day) == (10, 2)
-    assert "took 'double.py' from an earlier attempt" in record.result.notes
+    assert "took 'double.py' from another attempt" in record.result.notes
+    assert "took 'a.pdf' from another attempt" in record.result.notes
 
 
 def test_clones_match_the_roster_by_user_name(desk):
