@@ -79,7 +79,7 @@ class Upload:
             digest = code if CODE.search(file.name) else others
             has_others |= digest is others
             digest.update(ascii(file.name).encode())
-            if digest is others and file.size > MAX_KEPT_FILE_BYTES:
+            if digest is others and file.size > MAX_KEPT_FILE_BYTES and not PACKED.search(file.name):
                 continue
             with file.open() as stream:
                 while chunk := stream.read(2**16):
