@@ -1,6 +1,7 @@
 """`grader adjust`: record a decision by staff, or show those made so far."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 from grader.cli.options import ASSIGNMENT, add_gradebook_option
@@ -8,9 +9,10 @@ from grader.cli.summary import command
 from grader.errors import InputError
 from grader.gradebook import Gradebook, Overview, adjustments, open_gradebook
 from grader.gradebook.adjustments import KINDS, Change
+from grader.gradebook.marks import Kind
 from grader.lms.matching import finder
 from grader.lms.student import Student
-from grader.report.pages import write_feedback
+from grader.report.pages import refresh_feedback, write_feedback
 from grader.report.terminal import say
 from grader.text import counted
 
@@ -37,6 +39,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--due", metavar="TIME", help="an extension")
     parser.add_argument("--submitted", metavar="TIME", help="when the work was handed in")
     parser.add_argument("--reason", default="", metavar="TEXT", help="required; only staff see it")
+    parser.add_argument("--replace", action="store_true", help="let --csv replace earlier decisions")
     add_gradebook_option(parser)
 
 
@@ -50,23 +53,10 @@ def run(options: Namespace) -> int:
         overview = book.overview(options.assignment)
         students = book.students(overview.name)
         students = [finder(students)(options.student)] if options.student else students
-        if options.csv:
-            _apply(
-                book,
-                overview,
-                adjustments.from_sheet(overview, students, options.csv, options.question, options.reason),
-            )
-        elif options.move:
-            old, new = options.move
-            _apply(book, overview, list(adjustments.moved(book, overview, old, new, options.reason)))
+        if options.csv or options.move or values:
+            _apply(book, overview, lambda: _changes(book, overview, students, values, options))
         elif options.rename:
             _rename(book, overview, options.rename[0], finder(students)(options.rename[1]))
-        elif values:
-            _apply(
-                book,
-                overview,
-                adjustments.requested(overview, students[0], options.question, values, options.reason),
-            )
         elif options.reason:
             raise InputError(f"Nothing to change. Give a student and one of --{', --'.join(KINDS)}.")
         else:
@@ -74,17 +64,27 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _apply(book: Gradebook, overview: Overview, changes: list[Change]) -> None:
-    students = list({student.id: student for student, _ in changes}.values())
-    before = [book.grade(overview, student).score_text for student in students]
-    new = adjustments.store(book, overview, changes)
-    with book.transaction():  # so that no other adjustment falls between a grade and its page
-        grades = [book.grade(overview, student) for student in students]
-        write_feedback(book.folder, overview, grades)
-        book.note_reported(
-            overview.name,
-            {grade.id: grade.score_text for grade in grades if grade.result or not grade.review},
-        )
+def _changes(
+    book: Gradebook, overview: Overview, students: list[Student], values: dict[Kind, str], options: Namespace
+) -> list[Change]:
+    if options.move:
+        old, new = options.move
+        return adjustments.move(book, overview, old, new, options.reason)
+    if not options.csv:
+        return adjustments.requested(overview, students[0], options.question, values, options.reason)
+    changes = adjustments.from_sheet(overview, students, options.csv, options.question, options.reason)
+    if not options.replace:
+        adjustments.refuse_conflicts(book, overview, changes)
+    return changes
+
+
+def _apply(book: Gradebook, overview: Overview, wanted: Callable[[], list[Change]]) -> None:
+    with book.transaction():  # so that no marker's edit falls between the check and the change
+        changes = wanted()
+        students = list({student.id: student for student, _ in changes}.values())
+        before = [book.grade(overview, student).score_text for student in students]
+        new = adjustments.store(book, overview, changes, adjustments.user_name())
+    grades = refresh_feedback(book, overview, students)
     for student, old, grade in zip(students, before, grades, strict=True):
         remarks = ["final score set by staff"] if grade.overridden else grade.review
         change = old if old == grade.score_text else f"{old} -> {grade.score_text}"
@@ -111,6 +111,10 @@ def _show_history(book: Gradebook, overview: Overview, students: list[Student]) 
             say(f"{student.label}: {book.grade(overview, student).score_text}", "bold")
         for made in history:
             what = f"{made.question} {made.kind}".strip()
+            if made.kind == "item":
+                what += f" {book.rubrics.of(overview.name, made.question).name(made.part)!r}"
+            elif made.kind == "line":
+                what += f" {made.part}"
             say(f"  {made.at}  {made.author}  {what}: {made.value or 'withdrawn'}  ({made.reason})")
     if not any(history for _, history in histories):
         say("No adjustments yet.")

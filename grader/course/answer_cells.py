@@ -12,7 +12,11 @@ from grader.text import points
 
 PLACEHOLDER = "*Write your answer here. Add cells for code and plots if you need them.*"
 # Editors change the emphasis and escape the underscores, and a cell turned into code gains a "#".
-BOUNDARY = re.compile(r"^[ \t#*_>]*(Your|End of your) answer to `([\w\\]+)`.*\n?", re.MULTILINE)
+BOUNDARY = re.compile(
+    r"^[ \t#*_>]*(Your|End of your) answer to `([\w\\]+)`[.*_]*"
+    r"(?: \([\d.]+ points?\)\.)?(?: Keep this line\.)?(?: You may hand in `.*?` instead\.)? *",
+    re.MULTILINE,
+)
 
 
 class Piece(NamedTuple):
@@ -46,6 +50,8 @@ def _find(sources: Sequence[str], question: str) -> Iterator[Piece]:
                 is_ours = id.replace("\\", "") == question
                 if is_ours and kind != "Your":
                     yield from loose  # the opening line was deleted or typed over
+                    if text.partition("\n")[0].strip():  # or the answer was typed on the closing one
+                        yield Piece(cell, text)
                 is_inside, loose = is_ours and kind == "Your", []
             if is_inside:
                 yield Piece(cell, text)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from grader.course import handout, markers
 from grader.course.assignment import Assignment, Question, RubricItem
+from grader.course.build import worked_in
 
 
 class Task(Struct, kw_only=True, omit_defaults=True):
@@ -28,7 +29,9 @@ def _blank(assignment: Assignment, question: Question) -> str:
     if stub := markers.stubs(assignment).get(question.file):
         return blank_digest(stub.encode())
     path = assignment.folder / question.file
-    return blank_digest(path.read_bytes()) if assignment.is_authored and path.is_file() else ""
+    # In the students' copy, the file is the one that they write in.
+    is_as_handed_out = path.is_file() and (assignment.is_authored or not worked_in(assignment.folder, [path]))
+    return blank_digest(path.read_bytes()) if is_as_handed_out else ""
 
 
 def tasks(assignment: Assignment) -> dict[str, Task]:

@@ -2,16 +2,16 @@
 
 import getpass
 import re
-from collections.abc import Iterator, Mapping
-from datetime import datetime, timezone
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import get_args
 
 from msgspec.structs import replace
 
 from grader.errors import InputError
-from grader.gradebook.grades import Adjustment, Kind, Overview, in_force
+from grader.gradebook.database import Conflict, now
+from grader.gradebook.grades import Overview
+from grader.gradebook.marks import Adjustment, Kind, in_force
 from grader.gradebook.store import Gradebook
 from grader.lms.matching import finder
 from grader.lms.roster import FIRST_NAMES, IDS, LAST_NAMES, NAMES
@@ -19,7 +19,8 @@ from grader.lms.sheet import Sheet, parse_number, read_sheet, squash
 from grader.lms.student import Student
 from grader.lms.times import parse_time
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[Kind, ...] = ("score", "bonus", "comment", "due", "submitted")  # those that `adjust` takes
+CONFLICTS_SHOWN = 20
 WITHDRAW = "none"
 QUESTION_TITLE = re.compile(r"question|problem|exercise|(q|qn|qid|part|task|item)(id|no|number|name)?$")
 Change = tuple[Student, Adjustment]
@@ -39,7 +40,7 @@ def requested(
         adjustment = Adjustment(
             kind=kind,
             question=question,
-            value="" if withdrawn else _checked(overview, kind, question, text),
+            value="" if withdrawn else checked(overview, kind, question, text),
             reason=reason,
             submission=student.fingerprint,
             out_of=overview.points.get(question, overview.max_score),
@@ -59,7 +60,7 @@ def _question(overview: Overview, wanted: str) -> str:
     return matches[0]
 
 
-def _checked(overview: Overview, kind: Kind, question: str, text: str) -> str:
+def checked(overview: Overview, kind: Kind, question: str, text: str) -> str:
     if kind == "comment":
         return text.strip().replace("\r\n", "\n")
     if kind in ("due", "submitted"):
@@ -95,13 +96,16 @@ def from_sheet(
                 f"{path} has a column {title!r}. Remove it, or call it one of: {', '.join(absent)}."
             )
     columns_of_student = sheet.columns(*who)
+    last_row = max(sheet.body(), default=0)
     changes: dict[tuple[str, Kind, str], Change] = {}
     for row in sheet.body():
         with sheet.at(row):
             cells = {title: sheet.cell(row, found) for title, found in columns.items()}
             if not (values := {kind: cells[kind] for kind in KINDS if cells[kind]}):
                 continue
-            student = find(sheet.cell(row, columns_of_student))
+            if squash(named := sheet.cell(row, columns_of_student)) == "total" and row == last_row:
+                continue
+            student = find(named)
             about, why = cells["question"] or question, cells["reason"] or reason
             for _, new in requested(overview, student, about, values, why):
                 _, first = changes.setdefault((student.id, new.kind, new.question), (student, new))
@@ -117,32 +121,69 @@ def _is_about_questions(overview: Overview, sheet: Sheet, column: int) -> bool:
     )
 
 
-def moved(book: Gradebook, overview: Overview, old: str, new: str, reason: str) -> Iterator[Change]:
-    """Carry the adjustments of a question over to its new id, or withdraw them."""
+def refuse_conflicts(book: Gradebook, overview: Overview, changes: list[Change]) -> None:
+    """Whoever filled in a sheet may not have seen the earlier decisions, so it replaces none unasked."""
+    conflicts = []
+    for student, new in changes:
+        answer = book.originals.answers_of(overview.name, student.fingerprint).get(new.question)
+        for old in in_force(book.history(overview.name, student.id)).values():
+            if _is_lost(old, new) and not (old.kind != "comment" and old.is_of_other_work(student, answer)):
+                what = f"{new.question} {new.kind}".strip()
+                was = "rubric items" if old.kind == "item" else repr(old.value)
+                conflicts.append(
+                    f"  {student.label}, {what}: {was} from {old.author} ({old.at}); "
+                    f"the sheet has {new.value or WITHDRAW!r}"
+                )
+                break
+    if conflicts:
+        if len(conflicts) > CONFLICTS_SHOWN:
+            conflicts[CONFLICTS_SHOWN:] = [f"  and {len(conflicts) - CONFLICTS_SHOWN:,} more"]
+        advice = "Nothing was recorded. Change those rows, or give --replace."
+        raise Conflict("\n".join(["The sheet would replace earlier decisions:", *conflicts, advice]))
+
+
+def _is_lost(old: Adjustment, new: Adjustment) -> bool:
+    if old.key == new.key:
+        is_kept = old.value in new.value if new.kind == "comment" else old.value == new.value
+        return not is_kept
+    return (old.kind, new.kind) == ("item", "score") and old.question == new.question and bool(new.value)
+
+
+def move(book: Gradebook, overview: Overview, old: str, new: str, reason: str) -> list[Change]:
+    """Move a question's rubric to its new id. Returns the changes that move or withdraw its marks."""
     new = "" if new == WITHDRAW else _question(overview, new)
     reason = reason or (f"{old} is now {new}" if new else f"{old} was removed")
+    if not old or old == new:
+        return []
+    if new:
+        book.rubrics.move(overview.name, old, new)
+    changes = []
     for student in book.students(overview.name):
         current = in_force(book.history(overview.name, student.id))
-        for (kind, question), adjustment in current.items():
-            if question and question == old != new:
-                yield student, replace(adjustment, value="", reason=reason)
-                if new and (kind, new) not in current:
-                    yield student, replace(adjustment, question=new, reason=f"{adjustment.reason} ({reason})")
+        for made in (made for made in current.values() if made.question == old):
+            changes.append((student, replace(made, value="", reason=reason)))
+            if new and (made.kind, new, made.part) not in current:
+                changes.append((student, replace(made, question=new, reason=f"{made.reason} ({reason})")))
+    return changes
 
 
-def store(book: Gradebook, overview: Overview, changes: list[Change]) -> list[Change]:
-    """Sign and store them, all or none. Returns those that were not in force already."""
-    at, new = f"{datetime.now(timezone.utc):%Y-%m-%d %H:%M} UTC", []
+def user_name() -> str:
     try:
-        author = getpass.getuser()
+        return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
-        author = ""
+        return "staff"
+
+
+def store(book: Gradebook, overview: Overview, changes: list[Change], author: str) -> list[Adjustment]:
+    """Sign and store them, all or none. Returns those that were not in force already."""
+    new = []
     with book.transaction():
-        for student, adjustment in changes:
-            current = in_force(book.history(overview.name, student.id)).get(
-                (adjustment.kind, adjustment.question)
-            )
-            if replace(current, author="", at="") != adjustment if current else adjustment.value:
-                new.append((student, replace(adjustment, author=author, at=at)))
-        book.adjust(overview.name, [(student.id, adjustment) for student, adjustment in new])
-    return new
+        for student, made in changes:
+            if not made.answer and student.handed_in(made.submission):
+                answers = book.originals.answers_of(overview.name, student.fingerprint)
+                made = replace(made, answer=answers.get(made.question, ""))
+            made = replace(made, author=author, at=now(), number=0)
+            current = in_force(book.history(overview.name, student.id)).get(made.key)
+            if replace(current, author=author, at=made.at, number=0) != made if current else made.value:
+                new.append((student.id, made))
+        return book.adjust(overview.name, new)

@@ -21,10 +21,54 @@ def _format_1(db: sqlite3.Connection) -> None:
     db.execute("CREATE INDEX adjustments_by_student ON adjustments (assignment, key)")
 
 
+FORMAT_2 = """
+CREATE TABLE adjustments (
+    assignment TEXT, student TEXT, kind TEXT, question TEXT, part TEXT, value TEXT, quote TEXT, reason TEXT,
+    author TEXT, at TEXT, submission TEXT, answer TEXT, out_of REAL, number INTEGER
+);
+CREATE INDEX adjustments_by_student ON adjustments (assignment, student);
+CREATE TABLE rubric_edits (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, assignment TEXT, question TEXT, item TEXT, text TEXT,
+    points REAL, author TEXT, at TEXT
+);
+CREATE TABLE contents (digest TEXT PRIMARY KEY, data BLOB);
+CREATE TABLE files (
+    assignment TEXT, fingerprint TEXT, place INTEGER, name TEXT, digest TEXT REFERENCES contents,
+    PRIMARY KEY (assignment, fingerprint, place)
+) WITHOUT ROWID;
+CREATE TABLE answers (
+    assignment TEXT, fingerprint TEXT, question TEXT, digest TEXT,
+    PRIMARY KEY (assignment, fingerprint, question)
+) WITHOUT ROWID;
+CREATE TABLE markers (name TEXT PRIMARY KEY, token_hash TEXT) WITHOUT ROWID;
+CREATE TABLE claims (
+    marker TEXT, tab TEXT, assignment TEXT, question TEXT, work TEXT, until REAL, PRIMARY KEY (marker, tab)
+) WITHOUT ROWID
+"""
+
+
 def _format_2(db: sqlite3.Connection) -> None:
-    db.execute(TABLE.format("pending_results"))
+    adjustments = db.execute("SELECT assignment, key, json, n FROM adjustments ORDER BY n").fetchall()
+    for statement in "DROP TABLE adjustments", TABLE.format("pending_results"), *FORMAT_2.split(";"):
+        db.execute(statement)  # `executescript` would commit half a step
+    db.executemany(
+        "INSERT INTO adjustments VALUES (:assignment, :student, :kind, :question, '', :value, '', :reason,"
+        " :author, :at, :submission, '', :out_of, :number)",
+        (
+            json.loads(text) | {"assignment": assignment, "student": student, "number": number}
+            for assignment, student, text, number in adjustments
+        ),
+    )
     _rewrite(db, "submissions", _with_typed_files)
-    _rewrite(db, "assignments", lambda overview: overview | {"chosen_seed": overview["conditions"]["seed"]})
+    _rewrite(db, "assignments", lambda overview: _with_seed_and_tasks(db, overview))
+
+
+def _with_seed_and_tasks(db: sqlite3.Connection, overview: dict[str, Any]) -> dict[str, Any]:
+    """In format 1, only the results say which questions are manual."""
+    query = "SELECT json FROM results WHERE assignment = ? ORDER BY rowid DESC LIMIT 1"
+    results = [json.loads(text)["result"] for (text,) in db.execute(query, [overview["name"]]).fetchall()]
+    tasks = {q["id"]: {"manual": q["manual"]} for result in results for q in result["questions"]}
+    return overview | {"chosen_seed": overview["conditions"]["seed"], "tasks": tasks}
 
 
 def _with_typed_files(submission: dict[str, Any]) -> dict[str, Any]:
@@ -92,5 +136,5 @@ def bring_up_to_date(db: sqlite3.Connection, path: Path) -> None:
     if version < len(STEPS):
         try:
             _take_steps(db)
-        except (ValueError, KeyError) as error:
+        except (ValueError, KeyError, sqlite3.ProgrammingError) as error:
             raise damaged(path, f"a record cannot be read: {error}") from None

@@ -1,5 +1,6 @@
 """A student's grade: the stored result, with adjustments and the late policy applied."""
 
+from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -7,12 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course.tasks import Task
+from grader.gradebook.marks import Adjustment, Mark, in_force, is_open, mark_from, marked
 from grader.gradebook.policy import Policy
+from grader.gradebook.rubrics import Rubric
 from grader.lms.student import Student
 from grader.lms.times import parse_time
 from grader.result import UNSETTLED, QuestionResult, Result, Status
-
-Kind = Literal["score", "bonus", "comment", "due", "submitted"]
 
 
 class Conditions(Struct, kw_only=True):
@@ -63,19 +64,6 @@ class StoredResult(Struct, kw_only=True):
         return any("grader_error" in _statuses(question) for question in self.result.questions)
 
 
-class Adjustment(Struct, kw_only=True, forbid_unknown_fields=True):
-    """One decision by staff. It replaces the last one of its kind for that student and question."""
-
-    kind: Kind
-    question: str = ""
-    value: str  # empty withdraws
-    reason: str
-    author: str = ""
-    at: str = ""
-    submission: str = ""  # the student's fingerprint at the time
-    out_of: float = 0  # the question's points at the time
-
-
 class Grade(Struct, kw_only=True):
     id: str
     name: str = ""  # may be empty
@@ -83,12 +71,15 @@ class Grade(Struct, kw_only=True):
     score: float | None = None  # final; None unless graded
     max_score: float
     submitted_at: datetime | None = None
+    due: str = ""  # this student's, if there is a due date
     lateness: timedelta = timedelta()
     penalty: float = 0  # points taken off for lateness
     bonus: float = 0  # points added by staff
     overridden: bool = False  # staff set the final score, so it is not the sum of its parts
     result: Result | None = None  # with questions' scores adjusted; None if missing or not graded yet
     comments: dict[str, str] = {}  # for the student, by question; "" is the whole submission
+    has_outdated_comment: bool = False  # the one on the whole submission was made on other work
+    marks: dict[str, Mark] = {}  # for the student, by question
     review: list[str] = []  # for staff: why it needs review
     adjustments: list[Adjustment] = []  # for staff: those in force
 
@@ -99,20 +90,30 @@ class Grade(Struct, kw_only=True):
         return self.state.replace("_", " ") + (f" ({self.result.score:g} so far)" if self.result else "")
 
 
-def in_force(history: list[Adjustment]) -> dict[tuple[Kind, str], Adjustment]:
-    latest = {(adjustment.kind, adjustment.question): adjustment for adjustment in history}
-    return {key: adjustment for key, adjustment in latest.items() if adjustment.value}
-
-
 def settle(
-    overview: Overview, student: Student, graded: StoredResult | None, history: list[Adjustment]
+    overview: Overview,
+    student: Student,
+    graded: StoredResult | None,
+    history: list[Adjustment],
+    rubric: Callable[[str], Rubric],
+    answers: Mapping[str, str],
 ) -> Grade:
-    """The one place where a final score is computed."""
-    adjusted = in_force(history)
-    values = {kind: adjustment.value for (kind, question), adjustment in adjusted.items() if not question}
-    if (timed := adjusted.get(("submitted", ""))) and timed.submission and _replaced(timed, student):
+    """The one place where a final score is computed. `rubric` and `answers` go by question."""
+    adjusted = list(in_force(history).values())
+    whole = {adjustment.kind: adjustment for adjustment in adjusted if not adjustment.question}
+    values = {kind: adjustment.value for kind, adjustment in whole.items()}
+    if (timed := whole.get("submitted")) and timed.submission and timed.is_of_other_work(student):
         del values["submitted"]  # that was the time of other work
-    scores = {question: adjustment for (kind, question), adjustment in adjusted.items() if kind == "score"}
+    marks = {
+        id: mark_from(
+            (a for a in adjusted if a.question == id),
+            rubric(id),
+            overview.points.get(id, 0),
+            student,
+            answers.get(id),
+        )
+        for id in dict.fromkeys(adjustment.question for adjustment in adjusted if adjustment.question)
+    }
     grade = Grade(
         id=student.id,
         name=student.name,
@@ -120,22 +121,27 @@ def settle(
         max_score=overview.max_score,
         submitted_at=parse_time(values["submitted"]) if "submitted" in values else student.submitted_at,
         bonus=float(values.get("bonus", 0)),
-        comments={question: a.value for (kind, question), a in adjusted.items() if kind == "comment"},
-        adjustments=list(adjusted.values()),
+        due=overview.policy.due and (values.get("due") or overview.policy.due_for(student)),
+        comments={a.question: a.value for a in adjusted if a.kind == "comment"},
+        has_outdated_comment="comment" in whole and whole["comment"].is_of_other_work(student),
+        marks=marks,
+        adjustments=adjusted,
     )
     if grade.submitted_at:
-        due = values.get("due") or overview.policy.due_for(student)
-        grade.lateness = overview.policy.lateness(grade.submitted_at, due)
-    total = scores.pop("", None)
+        grade.lateness = overview.policy.lateness(grade.submitted_at, grade.due)
+    total = whole.get("score")
     if graded and (graded.fingerprint, graded.conditions) == (student.fingerprint, overview.conditions):
-        questions = [_rescore(q, scores.get(q.id), student) for q in graded.result.questions]
-        earned = round(sum(q.score for q in questions), 6) if scores else graded.result.score
+        results = {question.id: question for question in graded.result.questions}
+        for id in results.keys() & marks.keys():
+            results[id], marks[id] = marked(results[id], marks[id])
+        questions = list(results.values())
+        earned = round(sum(q.score for q in questions), 6) if marks else graded.result.score
         grade.result = replace(
             graded.result, assignment=overview.name, student=student.id, questions=questions, score=earned
         )
         grade.penalty = round(overview.policy.penalty(earned, grade.lateness), 2)
         grade.score = round(max(0, earned - grade.penalty + grade.bonus), 2)
-        grade.review = _doubts(questions, scores)
+        grade.review = _doubts(questions, marks)
         if student.is_draft and "submitted" not in values:
             grade.review.append(
                 "it is a draft that was never submitted; `grader adjust --submitted` accepts it"
@@ -148,7 +154,7 @@ def settle(
     elif student.fingerprint:
         grade.review = ["not graded yet: run `grader batch` again"]
     grade.review += student.doubts
-    if total and _replaced(total, student):
+    if total and total.is_of_other_work(student):
         grade.review.append(f"its score was set to {total.value} before this work was handed in")
     elif total and total.out_of != overview.max_score:
         grade.review.append(f"its score was set out of {total.out_of:g}, not {overview.max_score:g}")
@@ -159,39 +165,17 @@ def settle(
     return grade if grade.score is None else replace(grade, state="graded")
 
 
-def _replaced(adjustment: Adjustment, student: Student) -> bool:
-    """Whether the student has handed in other work since."""
-    return bool(student.fingerprint) and not student.handed_in(adjustment.submission)
-
-
-def _rescore(question: QuestionResult, adjustment: Adjustment | None, student: Student) -> QuestionResult:
-    if adjustment is None:
-        return question
-    if _replaced(adjustment, student):
-        message = f"Staff gave this {adjustment.value} before this work was handed in."
-        return replace(question, status="needs_review", score=0, message=message)
-    if adjustment.out_of != question.max_score:
-        message = (
-            f"Staff scored this out of {adjustment.out_of:g}, and it is now worth {question.max_score:g}."
-        )
-        return replace(question, status="needs_review", score=0, message=message)
-    score = float(adjustment.value)
-    status: Literal["passed", "failed"] = "passed" if score >= question.max_score else "failed"
-    tests = [test for test in question.tests if test.status not in UNSETTLED]
-    return replace(question, score=score, status=status, tests=tests, message="Scored by staff.")
-
-
 def _statuses(question: QuestionResult) -> set[Status]:
     return {question.status, *(test.status for test in question.tests)}
 
 
-def _doubts(questions: list[QuestionResult], scores: dict[str, Adjustment]) -> list[str]:
+def _doubts(questions: list[QuestionResult], marks: dict[str, Mark]) -> list[str]:
     by_cause: dict[str, list[str]] = {}
     for question in questions:
-        if unsettled := _statuses(question) & UNSETTLED:
-            cause = question.message or min(unsettled).replace("_", " ")
+        if is_open(question):
+            cause = question.message or min(_statuses(question) & UNSETTLED).replace("_", " ")
             by_cause.setdefault(cause, []).append(question.id)
-    gone = sorted(scores.keys() - {question.id for question in questions})
+    gone = sorted({id for id, mark in marks.items() if mark.has_points} - {q.id for q in questions})
     return [
         cause if len(ids) == len(questions) > 1 else f"{', '.join(ids)}: {cause}"
         for cause, ids in by_cause.items()

@@ -3,21 +3,28 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from grader.errors import InputError
 from grader.gradebook import formats
-from grader.gradebook.grades import Adjustment, Enrolment, Grade, Overview, StoredResult, in_force, settle
+from grader.gradebook.database import transaction
+from grader.gradebook.grades import Enrolment, Grade, Overview, StoredResult, settle
+from grader.gradebook.markers import Markers
+from grader.gradebook.marks import Adjustment, in_force
+from grader.gradebook.originals import Originals
+from grader.gradebook.rubrics import Rubrics
 from grader.lms.student import Student
 from grader.submission.model import Cells, Submission
 
 FILE = "gradebook.sqlite"
 PENDING = "pending"
+COLUMNS = Adjustment.__struct_fields__
 T = TypeVar("T")
 
 
@@ -36,9 +43,18 @@ def open_gradebook(folder: Path, create: bool = False) -> Iterator["Gradebook"]:
             )
     except (OSError, sqlite3.OperationalError) as error:
         raise InputError(f"Cannot use {path}: {getattr(error, 'strerror', error)}.") from None
+    with reopen_gradebook(folder) as book:
+        formats.bring_up_to_date(book._db, path)
+        yield book
+
+
+@contextmanager
+def reopen_gradebook(folder: Path) -> Iterator["Gradebook"]:
+    """Once `open_gradebook` has checked the file. Any thread may use it, but only one at a time."""
+    path = folder / FILE
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as db:
-            formats.bring_up_to_date(db, path)
+        address = f"{path.absolute().as_uri()}?mode=rw"  # never start an empty one
+        with closing(sqlite3.connect(address, timeout=60, uri=True, check_same_thread=False)) as db:
             yield Gradebook(folder, db)
     except sqlite3.OperationalError as error:
         raise InputError(f"Cannot use {path}: {error}. Put that right and run the command again.") from None
@@ -69,6 +85,7 @@ class Gradebook:
     def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
         self.folder = folder
         self._db = db
+        self.originals, self.rubrics, self.markers = Originals(db), Rubrics(db), Markers(db)
 
     def assignments(self) -> list[str]:
         return [
@@ -95,12 +112,14 @@ class Gradebook:
         return (self.grade(overview, student) for student in self.students(overview.name))
 
     def grade(self, overview: Overview, student: Student) -> Grade:
-        graded = self.graded_work(overview.name, student.fingerprint)
-        return settle(overview, student, graded, self.history(overview.name, student.id))
+        name, history = overview.name, self.history(overview.name, student.id)
+        graded = self.graded_work(name, student.fingerprint)
+        answers = self.originals.answers_of(name, student.fingerprint) if history else {}
+        return settle(overview, student, graded, history, partial(self.rubrics.of, name), answers)
 
     def sources(self, assignment: str, student: str) -> dict[str, Cells]:
         """The code that was graded, by file name. Empty for a missing student."""
-        submission = self.submission(assignment, student)
+        submission = self.work_without_originals(assignment, self._fingerprint(assignment, student))
         return submission.code if submission else {}
 
     def students(self, assignment: str) -> list[Student]:
@@ -113,6 +132,12 @@ class Gradebook:
 
     def work(self, assignment: str, fingerprint: str) -> Submission | None:
         """Work is never deleted: a later download may build on an attempt that was replaced."""
+        submission = self.work_without_originals(assignment, fingerprint)
+        return submission and replace(
+            submission, originals=dict(self.originals.files(assignment, fingerprint))
+        )
+
+    def work_without_originals(self, assignment: str, fingerprint: str) -> Submission | None:
         return self._get("submissions", assignment, fingerprint, Submission)
 
     def has_work(self, assignment: str, fingerprint: str) -> bool:
@@ -121,13 +146,18 @@ class Gradebook:
 
     def keep_work(self, assignment: str, fingerprint: str, submission: Submission) -> None:
         with self.transaction():
-            self._put("submissions", assignment, fingerprint, submission)
+            self._put("submissions", assignment, fingerprint, replace(submission, originals={}))
+            self.originals.keep(assignment, fingerprint, submission.originals)
 
     def graded(self, assignment: str, student: str) -> StoredResult | None:
         return self.graded_work(assignment, self._fingerprint(assignment, student))
 
     def graded_work(self, assignment: str, fingerprint: str) -> StoredResult | None:
         return self._get("results", assignment, fingerprint, StoredResult)
+
+    def result_versions(self, assignment: str) -> dict[str, int]:
+        """For the fingerprint of each graded work, a number that changes whenever its result does."""
+        return dict(self._db.execute("SELECT key, rowid FROM results WHERE assignment = ?", [assignment]))
 
     def pending_overview(self, assignment: str) -> Overview | None:
         """Of a regrade that has begun, and whose results do not count yet."""
@@ -138,12 +168,25 @@ class Gradebook:
 
     def history(self, assignment: str, student: str) -> list[Adjustment]:
         """Every adjustment ever made, oldest first."""
-        query = "SELECT json FROM adjustments WHERE assignment = ? AND key = ? ORDER BY n"
-        return [self._decode(text, Adjustment) for (text,) in self._db.execute(query, (assignment, student))]
+        return [adjustment for _, adjustment in self._adjustments(assignment, "student = ?", student)]
+
+    def class_history(self, assignment: str, question: str | None = None) -> list[tuple[str, Adjustment]]:
+        """Each with its student's id, oldest first."""
+        return self._adjustments(assignment, "question = coalesce(?, question)", question)
+
+    def _adjustments(self, assignment: str, where: str, value: str | None) -> list[tuple[str, Adjustment]]:
+        query = f"SELECT student, {', '.join(COLUMNS)} FROM adjustments WHERE assignment = ? AND {where}"
+        rows = self._db.execute(f"{query} ORDER BY number", (assignment, value))
+        try:
+            return [
+                (id, msgspec.convert(dict(zip(COLUMNS, row, strict=True)), Adjustment)) for id, *row in rows
+            ]
+        except msgspec.ValidationError as error:
+            raise formats.damaged(self.folder / FILE, f"a record cannot be read: {error}") from None
 
     def adjusted(self, assignment: str) -> list[str]:
         """The ids that have adjustments in force, whether or not they are still in the class."""
-        query = "SELECT DISTINCT key FROM adjustments WHERE assignment = ? ORDER BY key"
+        query = "SELECT DISTINCT student FROM adjustments WHERE assignment = ? ORDER BY 1"
         ids = [id for (id,) in self._db.execute(query, [assignment])]
         return [id for id in ids if in_force(self.history(assignment, id))]
 
@@ -160,7 +203,7 @@ class Gradebook:
         """Replace the class list."""
         name = overview.name
         with self.transaction():
-            self._put("assignments", name, "", overview)
+            self.save_overview(overview, is_pending=False)
             self._put("enrolments", name, "", source or Enrolment())
             self._db.execute("DELETE FROM students WHERE assignment = ?", [name])
             for student in students:
@@ -170,17 +213,12 @@ class Gradebook:
     def rename_students(self, name: str, renamed: Mapping[str, Sequence[str]]) -> None:
         """Adjustments follow each old id to its new ones, and are never lost."""
         with self.transaction():
-            where = "FROM adjustments WHERE assignment = ? AND key = ?"
             moving = [
-                (name, new, *row)
-                for old, ids in renamed.items()
-                for row in self._db.execute(f"SELECT json, n {where}", (name, old))
-                for new in ids
+                (new, made) for old, ids in renamed.items() for made in self.history(name, old) for new in ids
             ]
-            self._db.executemany(f"DELETE {where}", [(name, old) for old in renamed])
-            self._db.executemany(
-                "INSERT INTO adjustments VALUES (?, ?, ?, ?) EXCEPT SELECT * FROM adjustments", moving
-            )
+            query = "DELETE FROM adjustments WHERE assignment = ? AND student = ?"
+            self._db.executemany(query, [(name, old) for old in renamed])
+            self._insert(name, [(new, made) for new, made in moving if made not in self.history(name, new)])
 
     def rename_assignment(self, old: str, new: str) -> None:
         query = "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.name = 'assignment'"
@@ -197,10 +235,14 @@ class Gradebook:
         with self.transaction():
             self.keep_work(assignment, graded.fingerprint, submission)
             self._put("pending_results" if is_pending else "results", assignment, graded.fingerprint, graded)
+            if overview := self._get("assignments", assignment, PENDING if is_pending else "", Overview):
+                self.originals.index_answers(assignment, graded.fingerprint, submission, overview.tasks)
 
     def save_overview(self, overview: Overview, is_pending: bool) -> None:
         with self.transaction():
             self._put("assignments", overview.name, PENDING if is_pending else "", overview)
+            if not is_pending:
+                self.rubrics.follow_manifest(overview.name, overview.tasks)
 
     def end_regrade(self, assignment: str, overview: Overview | None) -> None:
         """With an overview, the pending results now count. With none, they are dropped."""
@@ -214,13 +256,18 @@ class Gradebook:
                 "DELETE FROM assignments WHERE assignment = ? AND key = ?", [assignment, PENDING]
             )
 
-    def adjust(self, assignment: str, adjustments: Iterable[tuple[str, Adjustment]]) -> None:
+    def adjust(self, assignment: str, adjustments: Iterable[tuple[str, Adjustment]]) -> list[Adjustment]:
+        """Returns them as they were stored, with their numbers."""
         with self.transaction():
-            (last,) = self._db.execute("SELECT coalesce(max(n), 0) FROM adjustments").fetchone()
-            rows = [
-                (assignment, id, _json(change), n) for n, (id, change) in enumerate(adjustments, last + 1)
-            ]
-            self._db.executemany("INSERT INTO adjustments VALUES (?, ?, ?, ?)", rows)
+            (last,) = self._db.execute("SELECT coalesce(max(number), 0) FROM adjustments").fetchone()
+            rows = [(id, replace(made, number=n)) for n, (id, made) in enumerate(adjustments, last + 1)]
+            self._insert(assignment, rows)
+        return [made for _, made in rows]
+
+    def _insert(self, assignment: str, rows: list[tuple[str, Adjustment]]) -> None:
+        query = f"INSERT INTO adjustments (assignment, student, {', '.join(COLUMNS)})"
+        values = [(assignment, id, *astuple(made)) for id, made in rows]
+        self._db.executemany(f"{query} VALUES (?, ?{', ?' * len(COLUMNS)})", values)
 
     def note_reported(self, assignment: str, scores: dict[str, str]) -> dict[str, str]:
         """Store the scores that staff are being shown, and return those that they were shown before."""
@@ -230,15 +277,12 @@ class Gradebook:
                 self._put("standings", assignment, "", before | scores)
         return before
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All that is written inside is stored, or none of it, and no other run writes meanwhile."""
-        if self._db.in_transaction:
-            yield
-            return
-        with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            yield
+    def outside_version(self) -> int:
+        """Changes whenever another connection has written."""
+        return self._db.execute("PRAGMA data_version").fetchone()[0]
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self._db)
 
     def grading(self, assignment: str, on_wait: Callable[[], object]) -> AbstractContextManager[None]:
         """One run grades an assignment at a time."""

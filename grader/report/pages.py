@@ -1,5 +1,6 @@
 """Render self-contained HTML pages, and write each student's feedback page."""
 
+import base64
 import hashlib
 import re
 from collections.abc import Iterable
@@ -12,7 +13,11 @@ from typing import TYPE_CHECKING, Any
 from msgspec import json
 from msgspec.structs import replace
 
-from grader.gradebook import Grade, Overview
+from grader.gradebook import Grade, Gradebook, Overview
+from grader.gradebook.database import now
+from grader.gradebook.marks import Mark
+from grader.gradebook.policy import Policy
+from grader.lms.student import Student
 from grader.report.files import remove_drafts, writing
 from grader.result import UNSETTLED, QuestionResult
 from grader.text import counted, duration, points
@@ -25,43 +30,68 @@ WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 STAMP = re.compile(rb"<!-- feedback (\w+) -->\s*$")
 
 
+def outcome(question: QuestionResult) -> str:
+    if question.status in UNSETTLED:
+        return "needs_review"
+    if question.status in ("passed", "not_attempted"):
+        return question.status
+    return "partial" if question.score else "failed"
+
+
+def signed(value: float) -> str:
+    return ("+" if value > 0 else "\N{MINUS SIGN}" if value else "") + points(abs(value))
+
+
+def set_up(environment: "Environment") -> None:
+    """For the templates here, whether they make a file or a page of the marking app."""
+    import jinja2
+
+    environment.autoescape = environment.trim_blocks = environment.lstrip_blocks = True
+    environment.auto_reload, environment.undefined = False, jinja2.StrictUndefined
+    environment.filters.update(points=points, signed=signed, duration=duration, counted=counted, runs=groupby)
+    environment.globals.update(UNSETTLED=UNSETTLED, outcome=outcome)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+
+
 @cache
 def _jinja() -> "Environment":
     import jinja2
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(HTML),
-        autoescape=True,
-        auto_reload=False,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(points=points, duration=duration, counted=counted, runs=groupby)
-    environment.globals["UNSETTLED"] = UNSETTLED
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    set_up(environment := jinja2.Environment(loader=jinja2.FileSystemLoader(HTML)))
     return environment
 
 
-def result_parts(grade: Grade) -> list[str]:
+def result_parts(grade: Grade, late: Policy, for_staff: bool) -> list[str]:
     """The HTML of a student's total, then that of each question."""
     questions = grade.result.questions if grade.result else []
-    parts = [_question(json.encode(question), grade.comments.get(question.id)) for question in questions]
-    return [_macros().total(grade), *parts]
+    parts = [_question(json.encode((q, grade.marks.get(q.id))), for_staff) for q in questions]
+    return [_macros().total(grade, late), *parts]
 
 
 @lru_cache(maxsize=512)  # most questions' results are the same for most of a class
-def _question(encoded: bytes, comment: str | None) -> str:
-    return _macros().question(json.decode(encoded, type=QuestionResult), comment)
+def _question(encoded: bytes, for_staff: bool) -> str:
+    return _macros().question(*json.decode(encoded, type=tuple[QuestionResult, Mark | None]), for_staff)
 
 
 def _macros() -> Any:
     return _jinja().get_template("result.html").module
 
 
-def write_page(path: Path, template: str, **context: object) -> Path:
+def policy(script: str = "") -> str:
+    """What a page may use: its own styles, and that script."""
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return "style-src 'unsafe-inline'" + (f"; script-src 'sha256-{digest}'" if script else "")
+
+
+def render(template: str, script: str = "", **context: object) -> str:
+    return (
+        _jinja().get_template(template).render(context, script=script, policy=policy(script), written=now())
+    )
+
+
+def write_page(path: Path, page: str) -> Path:
     with writing(path) as stream:
-        stream.write(_jinja().get_template(template).render(context).encode())
+        stream.write(page.encode())
     return path
 
 
@@ -75,19 +105,29 @@ def feedback_path(folder: Path, assignment: str, student: str) -> Path:
 
 def write_feedback(folder: Path, overview: Overview, grades: Iterable[Grade]) -> list[Path]:
     """Bring each grade's page under `folder/feedback/` up to date, and return the paths of them all."""
-    title = overview.title or overview.name
+    title, late = overview.title or overview.name, overview.policy
     layout = b"".join(path.read_bytes() for path in [Path(__file__), *sorted(HTML.iterdir())])
-    common = hashlib.sha256(layout + title.encode()).digest()
+    common = hashlib.sha256(
+        layout + f"{title} {late.due} {late.grace:g} {late.late_penalty:g}".encode()
+    ).digest()
     paths = []
     for grade in grades:
         shown = replace(grade, result=grade.result and grade.result.for_student(), review=[], adjustments=[])
         stamp = hashlib.sha256(common + json.encode(shown)).hexdigest()
         paths.append(path := feedback_path(folder, overview.name, grade.id))
         if _stamp(path) != stamp:
-            write_page(
-                path, "feedback.html", title=title, grade=shown, parts=result_parts(shown), stamp=stamp
-            )
+            parts = result_parts(shown, late, for_staff=False)
+            write_page(path, render("feedback.html", title=title, grade=shown, parts=parts, stamp=stamp))
     return paths
+
+
+def refresh_feedback(book: Gradebook, overview: Overview, students: Iterable[Student]) -> list[Grade]:
+    """After staff have changed these students' grades, which the next `batch` then need not announce."""
+    with book.transaction():  # so that no other change falls between a grade and its page
+        grades = [book.grade(overview, student) for student in students]
+        write_feedback(book.folder, overview, grades)
+        book.note_reported(overview.name, {g.id: g.score_text for g in grades if g.result or not g.review})
+    return grades
 
 
 def remove_other_feedback(paths: list[Path]) -> None:

@@ -1,17 +1,20 @@
-"""The page of similar pairs, side by side."""
+"""The page of similar submissions, side by side."""
 
 import re
 import statistics
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from grader.gradebook import Gradebook, Overview
 from grader.lms.student import Student
-from grader.report.pages import write_page
-from grader.report.similarity import Fingerprinter, Pair, blocks, rank
+from grader.report.pages import render, write_page
+from grader.report.similarity import Fingerprinter, Ring, blocks, rank, rings
 from grader.submission.model import locate, origin
 
+TOP = 30
+COMPARED = 3  # pairs of one ring that are shown side by side
 IMPORTED = re.compile(r"^[ \t]*(?:from|import) +(.+)", re.MULTILINE)
 
 
@@ -52,10 +55,10 @@ def side_by_side(fingerprinter: Fingerprinter, *sides: dict[str, str]) -> dict[s
     return rows
 
 
-def write_similar(
-    book: Gradebook, overview: Overview, given: dict[str, str], top: int
-) -> tuple[Path, list[Pair]]:
-    """Compare the class's code, less the statements of the `given` files, and show the closest pairs."""
+def render_similar(
+    book: Gradebook, overview: Overview, given: dict[str, str], top: int, links: Mapping[str, str] = {}
+) -> tuple[str, list[Ring]]:
+    """Compare the class's code, less the statements of the `given` files. Returns every ring found."""
     # A group hands in once, and counts as its first member.
     authors: dict[str, Student] = {}
     for student in book.students(overview.name):
@@ -65,16 +68,26 @@ def write_similar(
     fingerprinter = Fingerprinter(given)
     pairs = rank((id, fingerprinter.of_files(graded_code(book, overview.name, id))) for id in students)
     closest = {id: pair.share for pair in reversed(pairs) for id in (pair.first, pair.second)}
-    shown = pairs[:top]
-    path = write_page(
-        book.folder / "similar" / f"{overview.name}.html",
+    usual = statistics.median([closest.get(id, 0) for id in students] or [0])
+    found = rings(pairs, usual)
+    page = render(
         "similar.html",
         overview=overview,
+        links=links,
         students=students,
-        usual=statistics.median([closest.get(id, 0) for id in students] or [0]),
-        pairs=shown,
+        usual=usual,
+        rings=found[:top],
+        cut=found[top:],
+        compared=COMPARED,
         compare=lambda *ids: side_by_side(
             fingerprinter, *(graded_code(book, overview.name, id) for id in ids)
         ),
     )
-    return path, shown
+    return page, found
+
+
+def write_similar(
+    book: Gradebook, overview: Overview, given: dict[str, str], top: int
+) -> tuple[Path, list[Ring]]:
+    page, found = render_similar(book, overview, given, top)
+    return write_page(book.folder / "similar" / f"{overview.name}.html", page), found

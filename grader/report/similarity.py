@@ -44,6 +44,20 @@ class Pair(NamedTuple):
     second: str
 
 
+class Ring(NamedTuple):
+    """Two or more students, linked by pairs that are about equally close."""
+
+    pairs: list[Pair]  # closest first
+
+    @property
+    def share(self) -> float:
+        return self.pairs[0].share
+
+    @property
+    def members(self) -> list[str]:
+        return sorted({id for pair in self.pairs for id in (pair.first, pair.second)})
+
+
 def blocks(files: dict[str, str]) -> Iterator[Block]:
     for origin, source in files.items():
         line = 1
@@ -143,3 +157,32 @@ def rank(submissions: Iterable[tuple[str, list[int]]]) -> list[Pair]:
                 pairs.add(Pair(float(best), *sorted((student, students[other]))))
                 shares[other] = 0
     return sorted(pairs, key=lambda pair: (-pair.share, pair))
+
+
+def rings(pairs: list[Pair], usual: float) -> list[Ring]:
+    """Join the ranked pairs that have a student in common. `usual` is the median student's closest share."""
+
+    def floor(ring: Ring) -> float:
+        """A weaker link, nearer to what is usual than to the ring's closest, would chain the whole class."""
+        return min((ring.share + usual) / 2, 0.9 * ring.share)
+
+    found: list[Ring] = []
+    ring_of: dict[str, Ring] = {}
+    for pair in pairs:
+        first, second = ring_of.get(pair.first), ring_of.get(pair.second)
+        if first and first is second:
+            continue
+        touched = sorted(filter(None, (first, second)), key=lambda ring: -ring.share)
+        if touched and pair.share >= floor(touched[0]):
+            ring = touched[0]
+            for other in touched[1:]:
+                ring.pairs.extend(other.pairs)
+                ring_of |= dict.fromkeys(other.members, ring)
+                other.pairs.clear()
+            ring.pairs.append(pair)
+            ring.pairs.sort(key=lambda pair: -pair.share)
+        else:
+            found.append(ring := Ring([pair]))
+        for id in pair.first, pair.second:
+            ring_of.setdefault(id, ring)
+    return [ring for ring in found if ring.pairs]

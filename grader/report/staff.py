@@ -1,15 +1,14 @@
 """The staff's page: how the class did, and each student's code and results."""
 
-import base64
-import hashlib
 import statistics
 from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.gradebook import Grade, Gradebook, Overview
-from grader.report.pages import HTML, result_parts, write_page
-from grader.result import UNSETTLED, QuestionResult
+from grader.report.pages import HTML, outcome, render, result_parts, write_page
+from grader.result import QuestionResult
 from grader.submission.model import Cells
 from grader.text import duration, points
 
@@ -33,14 +32,7 @@ class Tally:
     scores: list[float] = field(default_factory=list)
     short: Rows = field(default_factory=list)
     bonus: bool = False
-
-
-def outcome(question: QuestionResult) -> str:
-    if question.status in UNSETTLED:
-        return "needs_review"
-    if question.status in ("passed", "not_attempted"):
-        return question.status
-    return "partial" if question.score else "failed"
+    sealed: bool = True
 
 
 class ClassSummary:
@@ -55,6 +47,7 @@ class ClassSummary:
         self.so_far: dict[int, float] = {}
         self.states: defaultdict[str, Rows] = defaultdict(list)
         self.review: defaultdict[str, Rows] = defaultdict(list)
+        self.lacking: defaultdict[str, Rows] = defaultdict(list)  # by library
         self.questions = {id: Tally() for id in overview.points}
         self.mistakes: dict[tuple[str, str], Group] = {}
         self.behaviours: dict[tuple[str, str], Group] = {}
@@ -72,6 +65,7 @@ class ClassSummary:
                 "lateness": duration(grade.lateness),
                 "marks": self._store([outcome(question) for question in questions]),
                 "mistakes": [question.mistake for question in questions if question.mistake],
+                "comments": list(grade.comments.items()),
             }
         )
         graded = set(grade.result.files.values()) if grade.result else set()
@@ -80,7 +74,7 @@ class ClassSummary:
             (name, [(n, self._store(text.split("\n\n"))) for n, text in sources[name].items()])
             for name in names
         ]
-        self.details.append((self._store(result_parts(grade)), files))
+        self.details.append((self._store(result_parts(grade, self.overview.policy, for_staff=True)), files))
         self.states[grade.state].append(row)
         if grade.lateness:
             self.states["late"].append(row)
@@ -88,6 +82,8 @@ class ClassSummary:
             self.final[row] = grade.score
         if grade.result:
             self.so_far[row] = grade.result.score
+            for library in grade.result.missing_libraries:
+                self.lacking[library].append(row)
         for reason in grade.review:
             self.review[reason].append(row)
         for question in questions:
@@ -99,6 +95,7 @@ class ClassSummary:
     def _count(self, row: int, question: QuestionResult) -> None:
         tally = self.questions[question.id]
         tally.bonus = question.bonus
+        tally.sealed &= question.sealed
         tally.outcomes[kind := outcome(question)] += 1
         if kind != "needs_review":
             tally.scores.append(question.score)
@@ -108,6 +105,10 @@ class ClassSummary:
             for groups, key in (self.mistakes, question.mistake), (self.behaviours, question.behaviour):
                 if key:
                     groups.setdefault((question.id, key), Group(question)).rows.append(row)
+
+    @property
+    def unsealed(self) -> float:
+        return sum(self.overview.points[id] for id, tally in self.questions.items() if not tally.sealed)
 
     @property
     def is_provisional(self) -> bool:
@@ -133,20 +134,33 @@ def largest_first(groups: dict[tuple[str, str], Group], at_least: int) -> list[G
     return sorted((g for g in groups.values() if len(g.rows) >= at_least), key=lambda group: -len(group.rows))
 
 
-def write_report(book: Gradebook, overview: Overview) -> Path:
+def script() -> str:
+    return (HTML / "report.js").read_text("utf-8")
+
+
+def render_report(
+    book: Gradebook,
+    overview: Overview,
+    links: Mapping[str, str] = {},
+    mark_url: Callable[[str, str], str] | None = None,
+) -> str:
+    """In the app, `links` lead to its other pages, and `mark_url(question, student)` to an answer."""
     summary = ClassSummary(overview)
     for grade in book.grades(overview):
         summary.add(grade, book.sources(overview.name, grade.id))
     scores = list(summary.scores.values())
-    script = (HTML / "report.js").read_text("utf-8")
-    return write_page(
-        book.folder / "report" / f"{overview.name}.html",
+    return render(
         "report.html",
+        script(),
+        links=links,
+        mark_url=mark_url,
         overview=overview,
         summary=summary,
         averages={"Median": statistics.median(scores), "Mean": statistics.fmean(scores)} if scores else {},
         mistakes=largest_first(summary.mistakes, at_least=1),
         groups=largest_first(summary.behaviours, at_least=2),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def write_report(book: Gradebook, overview: Overview) -> Path:
+    return write_page(book.folder / "report" / f"{overview.name}.html", render_report(book, overview))

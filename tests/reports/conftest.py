@@ -57,7 +57,7 @@ def klass(tmp_path):
         yield Class(book)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("no chromium on the PATH")

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from grader.gradebook.grades import Adjustment
+from grader.gradebook.marks import Adjustment
 from grader.report.pages import write_feedback
 from grader.report.similar import write_similar
 from grader.report.staff import write_report
@@ -72,12 +74,40 @@ def test_sort_search_and_read_by_keyboard(page):
     press(page, "n", "n")
     assert words(page, ".here").startswith("total = ")
     press(page, "n", "n", "n")
-    assert words(page, "#result") == "No submission"
+    assert words(page, "#result") == "No submission Due 2027-03-01 23:59 UTC"
     press(page, "p", "Escape")
     page.wait_for_selector("tbody button:focus:has-text('s4')")
 
 
-def test_one_comment_is_saved_for_a_whole_group(page, klass, cli):
+def test_back_and_reload_return_to_the_view(page):
+    page.press("#mistakes .item", "Enter")
+    press(page, "Enter", "n")
+    page.reload()
+    assert (words(page, "#who"), listed(page)) == ("s10", ["s2", "s10"])
+    page.go_back()
+    page.wait_for_selector("dialog", state="hidden")
+    assert words(page, "#chosen") == "spread: no root ✕"
+    page.go_back()
+    page.wait_for_selector("#chosen", state="hidden")
+    assert len(listed(page)) == 6
+    assert re.search(r"written \d{4}-\d\d-\d\d \d\d:\d\d UTC", words(page, ".eyebrow"))
+
+
+def test_search_finds_questions_and_names_typed_without_their_accents(klass, visit):
+    klass.add("a", 3, student={"name": "Łø Straße-Đương"})
+    klass.add("b")
+    klass.enrol()
+    page = visit(write_report(klass.book, klass.overview))
+    for typed in "lo strasse duong", "ŁØ", "spread":
+        page.fill("#search", typed)
+        assert listed(page) == ["Łø Straße-Đương"]
+
+
+def test_one_comment_is_saved_for_a_whole_group_after_any_personal_one(page, visit, klass, cli):
+    klass.book.adjust(
+        "week1", [("s2", Adjustment(kind="comment", question="spread", value="Hi.", reason="r"))]
+    )
+    visit(write_report(klass.book, klass.overview))
     page.press("#groups summary", "Enter")
     page.fill("#groups input", 'Take the "root", n/a.')
     with page.expect_download() as download:
@@ -85,7 +115,10 @@ def test_one_comment_is_saved_for_a_whole_group(page, klass, cli):
     download.value.save_as(sheet := klass.book.folder / "comments.csv")
     assert cli("adjust", "week1", "--csv", sheet, "--out", klass.book.folder).returncode == 0
     comments = {record.id: record.comments for record in klass.book.grades(klass.overview) if record.comments}
-    assert comments == {id: {"spread": 'Take the "root", n/a.'} for id in ("s10", "s2")}
+    assert comments == {
+        "s10": {"spread": 'Take the "root", n/a.'},
+        "s2": {"spread": 'Hi.\n\nTake the "root", n/a.'},
+    }
 
 
 def test_nothing_overflows_a_phone(page):

@@ -1,13 +1,18 @@
+import re
 import subprocess
 import sys
 from datetime import datetime, timezone
 
-from grader.gradebook.grades import Adjustment
+from grader.gradebook.marks import Adjustment
 from grader.report.pages import feedback_path, remove_other_feedback, write_feedback
 from grader.report.similar import write_similar
 from grader.report.staff import ClassSummary, write_report
 
 CODE = "def spread(x):\n    return (sum((v - x.mean()) ** 2 for v in x) / (x.size - 1)) ** 0.5\n"
+
+
+def words(page):
+    return " ".join(re.sub(r"<.*?>", " ", page).split())
 
 
 def feedback(klass, *missing):
@@ -27,13 +32,31 @@ def test_feedback_explains_the_score_and_keeps_staff_reasons_back(klass):
     klass.add(
         "late", 3, student={"submitted_at": datetime(2027, 3, 2, 2, 4, tzinfo=timezone.utc)}, hint="Root?"
     )
-    comment = Adjustment(kind="comment", question="spread", value="Nearly.", reason="staff-only reason")
+    comment = Adjustment(
+        kind="comment", question="spread", value="Nearly.", reason="staff-only reason", submission="late"
+    )
     klass.book.adjust("week1", [("late", comment)])
     absent, late = (path.read_text("utf-8") for path in feedback(klass, "absent"))
-    for shown in "<b>6.3</b> / 10", "7 from the questions", "−0.7 late", "2 h 5 min late", "Root?", "Nearly.":
-        assert shown in late
+    assert "<b>6.3</b> / 10" in late
+    for shown in [
+        "From the questions 7 Late penalty 10% of 7 for each day begun, and this was 2 h 5 min late −0.7",
+        "Final score 6.3 Due 2027-03-01 23:59 UTC Submitted 2027-03-02 02:04 UTC",
+        "◐ spread 3 / 6 Staff comment Nearly. Hint Root?",
+    ]:
+        assert shown in words(late)
     assert "staff-only reason" not in late
     assert "No submission" in absent
+
+
+def test_a_comment_on_earlier_work_says_so_and_holds_back_no_score(klass):
+    klass.add("a")
+    made = [
+        Adjustment(kind="comment", question=id, value="Hm.", reason="r", submission="old")
+        for id in ("", "mean")
+    ]
+    klass.book.adjust("week1", [("a", comment) for comment in made])
+    page = words(feedback(klass)[0].read_text("utf-8"))
+    assert page.count("an earlier version") == 2 and "10 / 10" in page
 
 
 def test_cases_that_end_alike_share_a_line(klass):
@@ -107,4 +130,27 @@ def test_members_of_a_group_are_not_paired_with_each_other(klass):
     for id, work in {"a": "team", "b": "team", "c": "alone"}.items():
         klass.add(id, files={"stats.py": CODE}, student={"work": work})
     klass.enrol()
-    assert write_similar(klass.book, klass.overview, {}, 5)[1] == [(1, "a", "c")]
+    assert write_similar(klass.book, klass.overview, {}, 5)[1][0].members == ["a", "c"]
+
+
+def test_the_similar_page_says_what_it_leaves_out(klass):
+    for id in "abcde":
+        klass.add(id, files={"stats.py": CODE})
+    for id in "fg":
+        klass.add(
+            id, files={"stats.py": "def spread(x):\n    return [max(a, -a) / 7 for a in x[1:] if a % 2]"}
+        )
+    klass.enrol()
+    page = words(write_similar(klass.book, klass.overview, {}, 1)[0].read_text("utf-8"))
+    for shown in "A group of 5", "1 more pair in this group", "Not shown: 1 more pair or group":
+        assert shown in page
+
+
+def test_only_staff_are_told_which_points_are_not_sealed(klass):
+    klass.add("a")
+    klass.enrol()
+    assert "sealed" not in write_report(klass.book, klass.overview).read_text("utf-8")
+    klass.add("b", sealed=False)
+    assert "sealed" not in feedback(klass)[1].read_text("utf-8")
+    page = words(write_report(klass.book, klass.overview).read_text("utf-8"))
+    assert "4 of 10 points are sealed" in page and "spread not sealed" in page

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from grader.report.similar import side_by_side
-from grader.report.similarity import Fingerprinter, rank
+from grader.report.similarity import Fingerprinter, Pair, rank, rings
 
 STUB = '''import numpy as np
 
@@ -97,6 +97,13 @@ def test_a_ring_is_found_whole_in_few_pairs():
     copies = [pair for pair in ranked(ring | {f"s{n}": invented(rng) for n in range(60)}) if pair.share > 0.5]
     assert {id for pair in copies for id in pair[1:]} == set(ring)
     assert len(copies) <= 2 * len(ring)
+
+
+def test_a_ring_takes_one_place_and_a_weak_link_does_not_join_it():
+    ring = [Pair(0.95 - n / 200, "ring-0", f"ring-{n}") for n in range(1, 40)]
+    others = [Pair(0.7, "a", "b"), Pair(0.69, "ring-1", "ring-2"), Pair(0.2, "a", "ring-3")]
+    found = rings(ring + others, usual=0.1)
+    assert [(len(ring.members), ring.share) for ring in found] == [(40, 0.945), (2, 0.7), (2, 0.2)]
 
 
 def test_a_copy_is_found_where_every_passage_is_also_someone_elses():

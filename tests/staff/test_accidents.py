@@ -32,9 +32,7 @@ def without_the_index_entry(data):
         lambda data: data[: len(data) // 2],
         lambda data: bytes(len(data)),
         lambda data: data.replace(b'{"result":', b'{"result"!'),
-        lambda data: data.replace(b'"question":"negate"', b'"questiom":"negate"').replace(
-            b"scorenegate", b"scoranegate"
-        ),
+        lambda data: data.replace(b"scorenegate", b"scoranegate"),
         without_the_index_entry,
     ],
 )

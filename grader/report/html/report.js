@@ -4,7 +4,10 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const { questions, outcomes, rows, pieces, details } = JSON.parse($("#data").textContent);
 const PAGE = 100;
 const collator = new Intl.Collator(undefined, { numeric: true });
-const view = { chosen: rows, question: "", key: "name", direction: 1, found: [], open: 0 };
+const choices = all("[data-rows]");
+// The address holds these, so that Back and reload return to the same view.
+const START = { choice: "", search: "", key: "name", direction: "1", student: "" };
+const view = { ...START, question: "", found: [], open: 0 };
 
 // Strings among the children become text, never markup.
 function make(tag, properties, ...children) {
@@ -15,7 +18,9 @@ function make(tag, properties, ...children) {
 
 // The table
 
-const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+// Unicode takes most accents off a letter, but not these.
+const PLAIN = { ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe", þ: "th", "’": "'" };
+const fold = (text) => text.toLowerCase().normalize("NFKD").replace(/\p{M}/gu, "").replace(/[^ -~]/g, (letter) => PLAIN[letter] ?? letter);
 const STATES = { missing: "missing", needs_review: "needs review" };
 const ORDERS = {
   name: (a, b) => collator.compare(a.name || a.id, b.name || b.id),
@@ -25,7 +30,8 @@ const ORDERS = {
 };
 rows.forEach((row, index) => {
   row.index = index;
-  row.words = fold([row.id, row.name, STATES[row.state], ...row.mistakes].join(" "));
+  const short = questions.filter((_, n) => n in row.marks && pieces[row.marks[n]] !== "passed");
+  row.words = fold([row.id, row.name, STATES[row.state], ...row.mistakes, ...short].join(" "));
 });
 
 const who = (row) => [make("bdi", {}, row.name || row.id), " ", make("bdi", { className: "muted" }, row.name && row.id)];
@@ -41,7 +47,7 @@ function tableRow(row, place) {
     row.lateness,
     row.mistakes.join(" · "),
   ];
-  return make("tr", { onclick: () => openStudent(place) }, ...cells.map((cell) => make("td", {}, cell)));
+  return make("tr", { onclick: () => go({ student: row.id }) }, ...cells.map((cell) => make("td", {}, cell)));
 }
 
 function showRows(limit) {
@@ -51,9 +57,11 @@ function showRows(limit) {
 }
 
 function refresh() {
-  const words = fold($("#search").value).split(/\s+/);
+  const words = fold(view.search).split(/\s+/), chosen = choices.find((button) => button.dataset.label === view.choice);
   const unscored = (row) => view.key === "score" && row.score === null; // last, in either direction
-  view.found = view.chosen
+  view.question = chosen?.dataset.question ?? "";
+  Object.assign($("#chosen"), { textContent: `${chosen?.dataset.label} ✕`, hidden: !chosen });
+  view.found = (chosen ? rowsOf(chosen) : rows)
     .filter((row) => words.every((word) => row.words.includes(word)))
     .sort((a, b) => unscored(a) - unscored(b) || view.direction * ORDERS[view.key](a, b) || ORDERS.name(a, b));
   for (const button of all("[data-sort]")) {
@@ -69,26 +77,19 @@ function focusRow(place) {
   $("tbody").rows[place]?.querySelector("button").focus();
 }
 
-function choose(chosen, label, question = "") {
-  Object.assign(view, { chosen, question });
-  Object.assign($("#chosen"), { textContent: `${label} ✕`, hidden: !label });
-  $("#search").value = "";
-  refresh();
+function choose(choice) {
+  go({ choice, search: "" });
   $("#students").scrollIntoView();
   focusRow(0);
 }
 
-const rowsOf = (button) => button.dataset.rows.split(",").map((index) => rows[index]);
-for (const button of all("[data-rows]")) button.onclick = () => choose(rowsOf(button), button.dataset.label, button.dataset.question);
+const rowsOf = (button) => button.dataset.rows.split(",").filter(Boolean).map((index) => rows[index]);
+for (const button of choices) button.onclick = () => choose(button.dataset.label);
 for (const button of all("[data-sort]")) {
-  button.onclick = () => {
-    view.direction = view.key === button.dataset.sort ? -view.direction : 1;
-    view.key = button.dataset.sort;
-    refresh();
-  };
+  button.onclick = () => go({ key: button.dataset.sort, direction: view.key === button.dataset.sort ? `${-view.direction}` : "1" }, "replaceState");
 }
-$("#chosen").onclick = () => choose(rows, "");
-$("#search").oninput = refresh;
+$("#chosen").onclick = () => choose("");
+$("#search").oninput = () => go({ search: $("#search").value }, "replaceState");
 $("#more").onclick = () => {
   const place = $("tbody").rows.length;
   showRows(place + PAGE);
@@ -102,7 +103,8 @@ for (const form of all("form")) {
   form.onsubmit = (event) => {
     event.preventDefault();
     const group = form.querySelector("[data-rows]"), { question } = group.dataset;
-    const lines = rowsOf(group).map((row) => [row.id, question, form.comment.value, "same wrong behaviour"].map(cell));
+    const afterTheirOwn = (row) => [new Map(row.comments).get(question), form.comment.value].filter(Boolean).join("\n\n");
+    const lines = rowsOf(group).map((row) => [row.id, question, afterTheirOwn(row), "same wrong behaviour"].map(cell));
     const sheet = new Blob(["\ufeffstudent,question,comment,reason\n", lines.join("\n"), "\n"], { type: "text/csv" });
     make("a", { href: URL.createObjectURL(sheet), download: `${question}-comments.csv` }).click();
   };
@@ -149,7 +151,6 @@ function showCode(location = "") {
 
 function openStudent(place) {
   const row = view.found[place];
-  if (!row) return;
   view.open = place;
   const [total, ...results] = details[row.index][0].map((piece) => pieces[piece]); // escaped when rendered
   $("#who").replaceChildren(...who(row));
@@ -166,10 +167,37 @@ function openStudent(place) {
 
 $("#result").onclick = ({ target }) => target.closest(".question > summary") && showCode(target.closest(".question").dataset.at);
 $("#file").onchange = () => showFile();
-$("#previous").onclick = () => openStudent(view.open - 1);
-$("#next").onclick = () => openStudent(view.open + 1);
+const turn = (by) => view.found[view.open + by] && go({ student: view.found[view.open + by].id }, "replaceState");
+$("#previous").onclick = () => turn(-1);
+$("#next").onclick = () => turn(1);
 $("#close").onclick = () => $("dialog").close();
-$("dialog").onclose = () => focusRow(view.open);
+$("dialog").onclose = () => {
+  if ($("dialog").open) return; // it has been opened again since
+  if (view.student) go({ student: "" }, "replaceState");
+  focusRow(view.open);
+};
+
+// The view in the address
+
+function go(changes, how = "pushState") {
+  const wanted = { ...view, ...changes }, set = Object.keys(START).filter((name) => wanted[name] !== START[name]);
+  history[how](null, "", `#${new URLSearchParams(set.map((name) => [name, wanted[name]]))}`);
+  follow();
+}
+
+function follow() {
+  const address = new URLSearchParams(location.hash.slice(1));
+  const table = () => JSON.stringify([view.choice, view.search, view.key, view.direction]), before = table();
+  for (const name in START) view[name] = address.get(name) ?? START[name];
+  if (!Object.hasOwn(ORDERS, view.key)) view.key = START.key;
+  if ($("#search").value !== view.search) $("#search").value = view.search;
+  if (before !== table() || !view.found.length) refresh();
+  const place = view.found.findIndex((row) => row.id === view.student);
+  if (place >= 0) openStudent(place);
+  else $("dialog").close();
+}
+
+window.onpopstate = follow;
 
 document.onkeydown = (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
@@ -185,4 +213,4 @@ document.onkeydown = (event) => {
   event.preventDefault();
 };
 
-refresh();
+follow();
