@@ -249,4 +249,5 @@ class _Batch:
             say(spread(scores, overview))
         show_remarks(remarks, out / f"{overview.name}-batch.txt")
         say(f"Feedback pages: {out / 'feedback' / overview.name}")
-        say(f"Next: {command('report' if remarks['Needs review'] else 'export', overview, out)}", "bold")
+        review = "mark" if any(task.manual for task in overview.tasks.values()) else "report"
+        say(f"Next: {command(review if remarks['Needs review'] else 'export', overview, out)}", "bold")
