@@ -47,6 +47,7 @@ def main(name: str = "a1_word2vec", students: int = STUDENTS) -> int:
         arguments = ["grader", *command, "--out", str(out)]
         print(f"\n$ {shlex.join(arguments)}", flush=True)
         status = max(status, subprocess.call([sys.executable, "-m", *arguments]))
+    print(f"\nTo review it in a browser: grader mark --out {out}")
     return status
 
 

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from grader.course import answer_cells
 from grader.course.tasks import Task, blank_digest
+from grader.limits import MB
 from grader.submission.files import source_text
 from grader.submission.model import Submission, origin
 
@@ -31,6 +32,7 @@ OUTPUTS: dict[str, Kind] = {  # best first
     "text/plain": "output",
 }
 PROSE = (".md", ".markdown", ".pdf", ".docx", ".html")
+MAX_TEXT_BYTES = 8 * MB
 TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -79,10 +81,10 @@ def file_parts(name: str, data: bytes) -> list[Part]:
         return [Part("image", name, data=data, name=PurePosixPath(name).name)]
     if suffix(name) == ".pdf":
         return [Part("pdf", name, data=data)]
-    try:
-        return [Part(TEXTS.get(suffix(name), "text"), name, source_text(data))]
-    except ValueError:
-        return [Part("other", name, data=data)]
+    if len(data) <= MAX_TEXT_BYTES:
+        with suppress(ValueError):
+            return [Part(TEXTS.get(suffix(name), "text"), name, source_text(data))]
+    return [Part("other", name, data=data)]
 
 
 def _cells(data: bytes) -> list[Any]:
@@ -183,6 +185,7 @@ class Answers:
     def _figures(self, parts: list[Part]) -> Iterator[Part]:
         """The images and PDFs that the prose names belong to the answer."""
         prose = unquote("\n".join(part.text for part in parts if part.kind in ("markdown", "text", "html")))
+        prose = prose[:MB]  # it is searched once for each of up to 10,000 files
         for name in self._files:
             if suffix(name) in (*IMAGES, ".pdf") and PurePosixPath(name).name in prose:
                 yield from file_parts(name, self._files[name])

@@ -99,7 +99,7 @@ class Rubrics:
         """Take over what has changed in the manifest. An item there is known by its text."""
         known = {(e.question, e.item): e for e in self.edits(assignment) if e.author == MANIFEST}
         for question, task in tasks.items():
-            for written in task.rubric:
+            for written in {written.text: written for written in task.rubric}.values():
                 item = Item(
                     hashlib.sha256(written.text.encode()).hexdigest()[:12], written.text, written.points
                 )
@@ -109,7 +109,7 @@ class Rubrics:
         given = "SELECT 1 FROM adjustments WHERE assignment = ? AND kind = 'item' AND part = ? LIMIT 1"
         for (question, id), last in known.items():
             # An item that has been given stays, or rewording it would take it from everyone.
-            if last.text and not self._db.execute(given, (assignment, id)).fetchall():
+            if last.text and question in tasks and not self._db.execute(given, (assignment, id)).fetchall():
                 self._add(assignment, question, Item(id, "", 0), MANIFEST)
 
     def move(self, assignment: str, old: str, new: str) -> None:

@@ -20,6 +20,7 @@ from grader.marking import prose
 from grader.submission.model import locate
 
 MAX_TEXT = 200_000  # characters of one answer or file
+MAX_LINES = 5000  # of one file or cell
 MAX_PICTURE_BYTES = 30 * MB
 # Enough to read by. Pygments takes longer over one file than the whole wait for the next answer.
 SYNTAX = re.compile(
@@ -85,7 +86,7 @@ def _within_limits(parts: list[Part]) -> list[Part]:
         if (part.kind != "image" or bytes_left >= 0) and (text_left or not part.text):
             # One long printout must not crowd out the prose after it.
             text = part.text[: min(text_left, MAX_TEXT // 10) if part.kind == "output" else text_left]
-            kept.append(part._replace(text=text))
+            kept.append(part._replace(text="\n".join(text.split("\n")[:MAX_LINES])))
             text_left -= len(text)
     return kept
 

@@ -26,6 +26,7 @@ NO_TAG = re.compile(rf"<(?!/?(?:{PROSE_TAGS})(?:\s*/?>|\s+[\w-]+\s*=))", re.IGNO
 MATH_TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle", "mpadded"),
     *("msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd", "mphantom"),
+    "menclose",
 }
 MATH_ATTRIBUTES = {
     "display",
@@ -38,6 +39,8 @@ MATH_ATTRIBUTES = {
 }
 ATTRIBUTES = dict.fromkeys(MATH_TAGS, MATH_ATTRIBUTES) | {
     "mspace": {"width"},
+    "menclose": {"notation"},
+    "mtd": {"columnalign"},
     "img": {"src", "alt"},
     "ol": {"start"},
     "td": {"colspan", "rowspan"},

@@ -152,6 +152,7 @@ def test_marks_survive_a_regrade_and_follow_the_manifest_and_a_new_id(app, run):
     assert "grader mark" in run("batch", "a1", "class", "--prune", "--jobs", "1")
     run("adjust", "a1", "--move", "why", "reason")
     assert app.scores("reason") == {"essay": 2.5}
+    assert len(app.items("reason")) == 5  # the manifest's three, the one reworded there, and the new one
     assert "Links this" in app.feedback("essay")
     assert "item 'Typos': given" in run("adjust", "a1", "essay")
 
