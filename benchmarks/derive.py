@@ -14,7 +14,6 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
 from grader.course.assignment import Assignment
-from grader.judge import plugin
 from grader.judge.suite import Suite
 
 SET_UP = """\
@@ -44,27 +43,26 @@ def _statements(path: Path) -> Iterator[ast.stmt]:
 
 def _suite(assignment: Assignment) -> tuple[str, list[Case]]:
     """The code that all tests share, and each test."""
-    suite, (file,) = Suite(assignment), assignment.answer_files
-    suite.config.stash[plugin.SEED] = assignment.default_seed
+    suite, (file,) = Suite(assignment, assignment.default_seed), assignment.answer_files
     shared, cases = {SET_UP.format(solution=assignment.sources[file]): None}, []
     for id, tests in suite.tests.items():
         for test in tests:
-            item, function = test.item, ""
+            item, function = suite.items[test], ""
             for node in _statements(item.path):
                 if (name := getattr(node, "name", "")) == item.originalname:
                     function = ast.unparse(node)
                 elif not name.startswith("test_"):
                     shared[ast.unparse(node)] = None
             values = {"student": "student", "reference": "reference"}
-            values["rng"] = f"numpy.random.default_rng({plugin.seed_for(item, 'rng')})"
+            values["rng"] = f"numpy.random.default_rng({test.seed(assignment.default_seed, 'rng')})"
             parameters = item.callspec.params if hasattr(item, "callspec") else {}
             values |= {name: repr(value) for name, value in parameters.items()}
             arguments = ", ".join(f"{name}={values[name]}" for name in values if name in item.fixturenames)
             call = [
-                f"seed_generators({plugin.seed_for(item, 'generators')})",
+                f"seed_generators({test.seed(assignment.default_seed, 'generators')})",
                 f"{item.originalname}({arguments})",
             ]
-            points = test.question.points * test.weight / sum(other.weight for other in tests)
+            points = assignment.questions[id].points * test.weight / sum(other.weight for other in tests)
             cases.append(Case(id, points, function, call))
     return "\n".join(shared), cases
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from benchmarks import derive
 from benchmarks.lab import CORES, ROOT, Class, Lab, Scores, timed
 from grader.course.assignment import Assignment
-from grader.judge.suite import UNUSED_PLUGINS
+from grader.judge.pytest_adapter import UNUSED_PLUGINS
 
 PEERS = ROOT / ".venv-peers"
 REQUIREMENTS = Path(__file__).with_name("peers.txt")
@@ -48,10 +48,10 @@ class Pytest:
         self.command = [sys.executable, "-m", "pytest", "-qq", "--tb=line", "-c", os.devnull]
         self.command += ["--import-mode=importlib", "--disable-plugin-autoload", "-o", f"pythonpath={ROOT}"]
         self.command += ["-p", "grader.judge.plugin", "-p", "benchmarks.bare"]
-        self.command += [f"-pno:{name}" for name in UNUSED_PLUGINS.split()]
+        self.command += [f"-pno:{name}" for name in f"{UNUSED_PLUGINS} doctest logging warnings".split()]
         self.command += [f"--rootdir={assignment.root}", f"--confcutdir={assignment.folder}"]
         self.command += [f"--assignment={assignment.folder}", f"--grader-seed={assignment.default_seed}"]
-        self.command += [f"--question={question}"] * bool(question)
+        self.command += [f"--question={question}"] if question else []
         self.files = [str(assignment.folder / "tests")]
         self.grade(assignment.folder)  # fills the caches, and finds the only files that it need collect
 

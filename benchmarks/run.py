@@ -19,11 +19,11 @@ import psutil
 from benchmarks import derive, peers
 from benchmarks.lab import CORES, ENVIRONMENT, GRADER, ROOT, Lab
 from grader.cli.options import count
-from grader.course.assignment import MANIFEST, Assignment, course_folders
+from grader.course.assignment import Assignment, course_folders
 from grader.course.mistakes import load_cases
 from grader.result import Result
 
-ROWS = ["numpy", "torch", "course", "unalike", "cold", "watch", "rerun", "scale"]
+ROWS = ["numpy", "torch", "course", "cold", "watch", "rerun", "scale"]
 ROWS += ["authoring", "notebooks", "reports"]
 PEERS = {"pytest": "bare pytest", "nbgrader": "nbgrader", "otter": "otter"}
 NUMPY, TORCH = "numpy_small", "torch_small"
@@ -93,20 +93,6 @@ class Table:
     def course(self) -> Iterator[Row]:
         for assignment in self._chosen(list(course_folders(ROOT))):
             yield from self._class(assignment, pytest=5)
-
-    def unalike(self) -> Iterator[Row]:
-        """Generated answers often agree to the last bit. This is the cost if no two ever did."""
-        for assignment in self._chosen([NUMPY, TORCH, "a1"]):
-            group, manifest = self.lab.enrol(assignment, self.options.students), assignment.folder / MANIFEST
-            usual, text = self.lab.batch(group), manifest.read_text("utf-8")
-            manifest.write_text(f"replay = false\n{text}", "utf-8")
-            options = "--out", self.lab.scratch(), "--json", "--seed", next(iter(usual.results.values())).seed
-            run = self.lab.grader("batch", assignment.name, group.folder, *options)
-            manifest.write_text(text, "utf-8")
-            if run.results != usual.results:
-                self.lab.problems.append(f"{assignment.name}: the results differ with replay = false")
-            work = f"Class of {self.options.students:,}, {assignment.name}, `replay = false`"
-            yield Row(work, run.seconds, "the default", usual.run.seconds)
 
     def cold(self) -> Iterator[Row]:
         lab = self.lab

@@ -7,12 +7,14 @@ from pathlib import Path
 from grader.course.assignment import Assignment, find
 from grader.errors import InputError
 from grader.judge.settings import Job, Settings
-from grader.pool.local import open_judge
+from grader.pool.local import open_pool
 from grader.report.files import writing
 from grader.report.gradescope import results_json
 from grader.report.terminal import print_result
 from grader.result import Result, unscored
 from grader.submission.files import read_path
+
+SEED = "seed"  # a file of the zip
 
 
 def unfinished(source: Assignment) -> Result:
@@ -24,19 +26,25 @@ def unfinished(source: Assignment) -> Result:
 
 
 def _autograde(root: Path, name: str, show_hidden: str) -> None:
-    """One question at a time, so that the file is true whenever this process is killed."""
+    """The results file is true whenever this process is killed."""
     source, started = find(str(root / "source" / "solutions" / name)), time.monotonic()
     result, work = unfinished(source), read_path(root / "submission")
     secrets = tuple(root / name for name in ("source", "submission", "results", "submission_metadata.json"))
-    with open_judge(source, Settings(source.default_seed, secrets=secrets)) as judge:
+
+    def write(result: Result) -> None:
+        with writing(root / "results" / "results.json") as stream:
+            stream.write(results_json(result, show_hidden, time.monotonic() - started))
+
+    with open_pool(source, Settings((root / "source" / SEED).read_text("utf-8"), secrets=secrets)) as pool:
         for index, question in enumerate(result.questions):
-            graded = judge.grade(Job(work, [question.id]))
+            graded = pool.grade(Job(work, [question.id]))
             (result.questions[index],) = graded.questions
             result.notes = list(dict.fromkeys(result.notes + graded.notes))
             result.confinement = graded.confinement
-            with writing(root / "results" / "results.json") as stream:
-                stream.write(results_json(result, show_hidden, time.monotonic() - started))
-    print_result(Result.of(source.name, "", result.questions, ()), source.manifest.title)  # for staff
+            write(result)
+        # Tests may share state between questions, so only a run of them all is sure to agree with `batch`.
+        write(result := pool.grade(Job(work)))
+    print_result(result, source.manifest.title)  # for staff
 
 
 if __name__ == "__main__":

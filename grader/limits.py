@@ -13,3 +13,4 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     cpu_seconds: Annotated[float, Meta(gt=0, le=100)] = 3
     memory_mb: Annotated[float, Meta(ge=16, le=1e6)] = 512
     output_mb: Annotated[float, Meta(gt=0, le=16)] = 8
+    run_seconds: Annotated[float, Meta(gt=0, le=3600)] = 60  # for all of a file whose variables are answers

@@ -67,12 +67,12 @@ def start(folder: str) -> Callable[..., None]:
 
 def _grade(assignment: Assignment, question: str, code: Cells) -> None:
     from grader.judge.settings import Job, Settings
-    from grader.pool.local import open_judge
+    from grader.pool.local import open_pool
     from grader.report.terminal import print_result
 
     work = Submission(student=assignment.name, notebooks={f"{assignment.name}.ipynb": code})
-    with open_judge(assignment, Settings(assignment.default_seed, sandbox=None)) as judge:
-        result = judge.grade(Job(work, [question] if question else None))
+    with open_pool(assignment, Settings(assignment.default_seed, sandbox=None)) as pool:
+        result = pool.grade(Job(work, [question] if question else None))
     if not result.files and all(found.status == "needs_review" for found in result.questions):
         raise InputError("There is nothing to check yet. Run the cells that hold your answers first.")
     # Which file was graded is no news here, nor that the cells further down have not been run.

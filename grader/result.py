@@ -103,7 +103,7 @@ class Result(Struct, kw_only=True):
             )
             for question in self.questions
         ]
-        return replace(self, seed="", questions=questions)
+        return replace(self, seed="", missing_libraries=[], questions=questions)
 
 
 def unscored(question: Asked, status: Status, message: str) -> QuestionResult:

@@ -8,7 +8,7 @@ from grader.cli.options import ASSIGNMENT
 from grader.course import build, markers
 from grader.course.assignment import Assignment, find_all
 from grader.errors import InputError
-from grader.judge.suite import Suite
+from grader.pool.local import hidden_points
 from grader.text import counted, printable
 
 
@@ -46,6 +46,6 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     for source in authored(options.assignment):
-        files = build.student_files(source, Suite(source).hidden_points())
+        files = build.student_files(source, hidden_points(source))
         write(source.student_folder, files, markers.stubs(source))
     return 0

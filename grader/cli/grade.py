@@ -12,7 +12,7 @@ from grader.course import own_work
 from grader.course.assignment import Assignment, find_all
 from grader.errors import InputError
 from grader.judge.settings import Job, Settings
-from grader.pool.local import open_judge
+from grader.pool.local import open_pool
 from grader.report import terminal
 from grader.result import Result, exit_status, unscored
 from grader.submission.files import read_path
@@ -57,8 +57,8 @@ def run(options: Namespace) -> int:
             result = _blank(source, questions)
         else:
             job = Job(read(), questions)
-            with open_judge(source, settings) as judge:
-                result = judge.grade(job)
+            with open_pool(source, settings) as pool:
+                result = pool.grade(job)
         if options.as_json:
             terminal.print_json(result)
         else:
@@ -113,14 +113,14 @@ def _watch(
     """Until Ctrl-C."""
     read()  # a wrong path fails now
     graded = ""
-    with open_judge(source, settings) as judge:
+    with open_pool(source, settings) as pool:
         import watchfiles
 
         # Editors save by renaming, so watch the folder. The first turn comes from the timeout.
         folder = path if path.is_dir() else path.parent
         for changes in watchfiles.watch(folder, step=10, rust_timeout=200, yield_on_timeout=True):
             if (changes or not graded) and path.exists() and (work := read()).digest() != graded:
-                graded, result = work.digest(), judge.grade(Job(work, questions))
+                graded, result = work.digest(), pool.grade(Job(work, questions))
                 if as_json:
                     terminal.print_json(result)
                     continue

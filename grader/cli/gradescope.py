@@ -9,10 +9,13 @@ from pathlib import Path
 from grader.cli.build import authored, requirements
 from grader.cli.options import ASSIGNMENT, count
 from grader.course import bundle
-from grader.course.assignment import MANIFEST, course_folders
+from grader.course.assignment import MANIFEST, Assignment, course_folders
 from grader.errors import InputError
-from grader.gradescope import unfinished
-from grader.judge.suite import Suite
+from grader.gradebook import open_gradebook
+from grader.gradebook.store import FILE
+from grader.gradescope import SEED, unfinished
+from grader.judge.dependencies import course_files
+from grader.pool.local import hidden_points
 from grader.report.files import writing
 from grader.report.gradescope import results_json
 from grader.report.terminal import say
@@ -24,6 +27,7 @@ SPARE_SECONDS = 30  # past its own limit, Gradescope throws the results away
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("assignment", help=ASSIGNMENT)
     parser.add_argument("--out", type=Path, metavar="ZIP", help="default: ASSIGNMENT-gradescope.zip")
+    parser.add_argument("--seed", help="default: the one that `grader batch` uses")
     parser.add_argument(
         "--show-hidden",
         choices=["after_published", "after_due_date", "visible"],
@@ -35,6 +39,16 @@ def add_options(parser: ArgumentParser) -> None:
     )
 
 
+def _seed(source: Assignment) -> str:
+    """As `grader batch` would choose it, with its gradebook in the usual place."""
+    for folder in Path("grades"), source.root / "grades":
+        if (folder / FILE).is_file():
+            with open_gradebook(folder) as book:
+                if overview := book.pending_overview(source.name) or book.last_overview(source.name):
+                    return overview.chosen_seed or source.default_seed
+    return source.default_seed
+
+
 def run(options: Namespace) -> int:
     (source,) = authored(options.assignment)
     out = options.out or source.root / f"{source.name}-gradescope.zip"
@@ -44,10 +58,10 @@ def run(options: Namespace) -> int:
         raise InputError(
             f"The zip holds the solution, and students could get it from {out}. Put it elsewhere."
         )
-    Suite(source)  # a fault in the tests is reported here, and not to the first student
-    own = {path.relative_to(source.folder).as_posix(): path.read_bytes() for path in source.files()}
-    own.pop("run.py", None)
-    files = {f"solutions/{source.name}/{name}": content for name, content in own.items()}
+    hidden_points(source)  # a fault in the tests is reported here, and not to the first student
+    names = (name for name in course_files(source) if name != f"solutions/{source.name}/run.py")
+    own = {name: (source.root / name).read_bytes() for name in names}
+    files = own | {SEED: (options.seed or _seed(source)).encode()}
     files |= bundle.harness("harness")
     # A student may hand in a whole clone, and the other assignments in it are known by their names.
     files |= {f"assignments/{name}/{MANIFEST}": b"" for name in course_folders(source.root)}

@@ -13,8 +13,8 @@ from grader.cli.options import ASSIGNMENT
 from grader.course import build, bundle, markers
 from grader.course.assignment import Assignment, course_folders, read_text
 from grader.errors import InputError
-from grader.judge.settings import Settings
-from grader.pool.local import open_judge
+from grader.judge.settings import HINTS, Settings
+from grader.pool.local import open_pool
 from grader.report.terminal import say
 from grader.submission.files import read_path
 from grader.verify.leaks import leaks
@@ -79,20 +79,12 @@ def _check_folder(out: Path, root: Path) -> None:
 
 
 def _student_files(source: Assignment, out: Path, url: str) -> dict[str, bytes]:
-    with open_judge(source, Settings(source.default_seed, sandbox=None)) as judge:
-        from grader.judge import hints
-
-        files = build.student_files(source, judge.bench.suite.hidden_points(), url)
-        staff = judge.staff(source.default_seed)
-        if failed := [id for id, question in source.questions.items() if not staff.solution(question).passed]:
-            raise InputError(
-                f"Nothing was released, because the solution of {source.name} fails {', '.join(failed)}. "
-                "Run `grader verify`."
-            )
-        tables = {id: staff.table(question, public_only=True) for id, question in source.questions.items()}
+    with open_pool(source, Settings(source.default_seed, sandbox=None)) as pool:
+        files = build.student_files(source, {id: points.hidden for id, points in pool.points().items()}, url)
+        tables = pool.public_hints()
     # A mistake's name may state the answer.
     unnamed = {id: {key: ("", hint) for key, (_, hint) in table.items()} for id, table in tables.items()}
-    files[hints.FILE] = msgspec.json.format(msgspec.json.encode(unnamed, order="sorted")) + b"\n"
+    files[HINTS] = msgspec.json.format(msgspec.json.encode(unnamed, order="sorted")) + b"\n"
 
     # What staff left in the folder, by trying the assignment out there, would be pushed too.
     folder, exposed = out / "assignments" / source.name, dict(files)

@@ -12,7 +12,7 @@ from grader.course.tasks import tasks
 from grader.errors import InputError
 from grader.gradebook.answers import Answers, suffix
 from grader.judge.settings import Job, Settings
-from grader.pool.local import open_judge
+from grader.pool.local import open_pool
 from grader.report.terminal import print_total, say
 from grader.result import FAILING
 from grader.submission.files import members, read_members
@@ -32,10 +32,10 @@ def run(options: Namespace) -> int:
     if out.suffix != ".zip" or out.resolve().is_relative_to(folder) or not out.parent.is_dir():
         raise InputError(f"{out} must be a .zip, in a folder that exists and lies outside {folder}.")
     work = own_work.read(source)
-    with open_judge(source, Settings(source.default_seed, sandbox=None)) as judge:
-        result = judge.grade(Job(work))
+    with open_pool(source, Settings(source.default_seed, sandbox=None)) as pool:
+        result = pool.grade(Job(work))
     for question in result.questions:
-        if question.status == "needs_review" and not question.manual:
+        if question.status == "needs_review" and not (question.manual or question.tests):
             raise InputError(f"{question.message} Put that right, and submit again.")
     others = _other_files(source)
     written, warnings = _written_answers(source, work.originals | others.originals)

@@ -7,20 +7,19 @@ from grader.cli.build import authored
 from grader.cli.options import ASSIGNMENT, count
 from grader.course.assignment import Assignment
 from grader.judge.settings import Settings
-from grader.pool.local import open_judge
+from grader.pool.local import open_pool
 from grader.report.terminal import say
+from grader.verify import proof, strength
 
 
 def _checks(
     source: Assignment, mutate: bool, seeds: int, jobs: int | None
 ) -> Iterator[tuple[str, list[str], bool]]:
-    with open_judge(source, Settings(source.default_seed, sandbox=None, carry=not mutate)) as judge:
-        from grader.verify import proof, strength
-
+    with open_pool(source, Settings(source.default_seed, sandbox=None, carry=not mutate), jobs) as pool:
         if mutate:
-            yield from strength.checks(judge, jobs)
+            yield from strength.checks(source, pool)
         else:
-            yield from ((claim, found, not found) for claim, found in proof.checks(judge, seeds, jobs))
+            yield from ((claim, found, not found) for claim, found in proof.checks(source, pool, seeds))
 
 
 def add_options(parser: ArgumentParser) -> None:

@@ -10,8 +10,12 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from grader.course import markers
+from grader.course.imports import with_imports
+from grader.course.roles import Role, classify, is_within
 from grader.errors import InputError
 from grader.limits import Limits
+from grader.program.model import module_name
 
 MANIFEST = "assignment.toml"
 T = TypeVar("T")
@@ -31,13 +35,15 @@ class Question(Struct, forbid_unknown_fields=True, omit_defaults=True):
     banned: list[str] = []
     bonus: bool = False
     manual: bool = False
+    in_worker: bool | None = None  # None follows the top of the manifest
+    tests: list[str] = []  # patterns of node ids
     limits: dict[str, float] = {}
     rubric: list[RubricItem] = []  # for marking by hand
     hidden_points: float = 0  # written by `grader build` into the students' copy
 
     @property
     def names(self) -> list[str]:
-        """The functions and classes that answer this question."""
+        """The functions, classes and variables that answer this question."""
         if self.definitions is None:
             return [] if self.manual else [self.id]
         return self.definitions
@@ -47,7 +53,14 @@ class Manifest(Struct, forbid_unknown_fields=True, omit_defaults=True):
     title: str
     questions: Annotated[list[Question], Meta(min_length=1)] = msgspec.field(name="question")
     preload: list[str] = []
+    given: list[str] = []
+    in_worker: bool = False
     limits: dict[str, float] = {}
+
+    @property
+    def has_claims(self) -> bool:
+        """Whether it assigns tests to questions by their node ids."""
+        return any(question.tests for question in self.questions)
 
 
 def read_text(path: Path) -> str:
@@ -63,6 +76,11 @@ def read_toml(path: Path, shape: type[T]) -> T:
         return msgspec.toml.decode(read_text(path), type=shape)
     except msgspec.DecodeError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _is_inside(name: str) -> bool:
+    """Whether this is a plain relative path, which cannot lead out of a folder."""
+    return all(part and not part.startswith(".") and not set(part) & set("\\:") for part in name.split("/"))
 
 
 @dataclass(frozen=True)
@@ -86,15 +104,21 @@ class Assignment:
                 raise ValueError(f"two questions have the id {question.id!r}")
             if unknown := set(question.prerequisites) - set(self.questions):
                 raise ValueError(f"{question.id} has an unknown prerequisite, {min(unknown)!r}")
-            if not question.manual and not (
-                question.file.endswith(".py") and question.file[:-3].isidentifier()
-            ):
+            is_module = (
+                question.file.endswith(".py") and module_name(question.file).replace(".", "_").isidentifier()
+            )
+            if not (question.manual or is_module) or question.file and not _is_inside(question.file):
                 raise ValueError(
-                    f'{question.id} needs a file beside the manifest, such as file = "answers.py"'
+                    f'{question.id} needs a file within this folder, such as file = "answers.py"'
                 )
             if self.is_authored and not question.manual and not (self.folder / question.file).is_file():
                 raise ValueError(f"{question.id} names a file that does not exist, {question.file}")
             self.limits(question)
+        for name in self.given if self.is_authored else ():
+            if not (_is_inside(name) and (self.folder / name).exists()):
+                raise ValueError(f"`given` lists {name!r}, which is not a file or folder within this one")
+            if name in ("tests", MANIFEST, "mistakes.toml") or is_within(name, "tests/hidden"):
+                raise ValueError(f"`given` lists {name!r}, which students must not get")
         try:
             _ = self.in_dependency_order
         except CycleError as error:
@@ -140,14 +164,53 @@ class Assignment:
 
     def prerequisites(self, question: Question) -> list[str]:
         """Direct and indirect prerequisites, each after its own."""
-        chains = ([*self.prerequisites(self.questions[id]), id] for id in question.prerequisites)
-        return list(dict.fromkeys(id for chain in chains for id in chain))
+        return self._prerequisites[question.id]
+
+    @cached_property
+    def _prerequisites(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for question in self.in_dependency_order:
+            chains = ([*found[id], id] for id in question.prerequisites)
+            found[question.id] = list(dict.fromkeys(id for chain in chains for id in chain))
+        return found
+
+    @cached_property
+    def owners(self) -> dict[str, Question]:
+        """The question that each graded name answers."""
+        return {name: question for question in self.manifest.questions for name in question.names}
+
+    def runs_in_worker(self, question: Question) -> bool:
+        return self.manifest.in_worker if question.in_worker is None else question.in_worker
+
+    @property
+    def given(self) -> list[str]:
+        return [name.removeprefix("./").rstrip("/") for name in self.manifest.given]
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        return classify(self)
+
+    def with_role(self, *wanted: str) -> list[str]:
+        return [name for name, role in self.roles.items() if role in wanted]
+
+    def handed_out(self, file: str) -> str:
+        """One of its Python files, as students get it."""
+        names = [name for name, question in self.owners.items() if question.file == file]
+        return markers.stub(read_text(self.folder / file), str(self.folder / file), names)
+
+    @cached_property
+    def modules(self) -> list[str]:
+        """The answer files, and the given modules that they can import."""
+        given = (name for name in self.with_role("given") if name.endswith(".py") and name != "run.py")
+        return sorted({*self.answer_files, *given})
 
     @cached_property
     def sources(self) -> dict[str, str]:
-        """The staff's answer files and the modules given beside them, by file name."""
-        paths = sorted(self.folder.glob("*.py")) if self.is_authored else []
-        return {path.name: read_text(path) for path in paths if path.name not in ("run.py", "conftest.py")}
+        """The solution: those modules, and any others that it imports. Students' copies have none."""
+        if not self.is_authored:
+            return {}
+        files = with_imports(self.modules, self.roles, lambda name: read_text(self.folder / name))
+        return {name: read_text(self.folder / name) for name in sorted(files)}
 
     def files(self) -> list[Path]:
         """Every file of the assignment, less caches and what run.py plots."""

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.course import markers, mistakes, notebook
-from grader.course.assignment import MANIFEST, Assignment, read_text
+from grader.course.assignment import MANIFEST, Assignment
 from grader.errors import InputError
 
 # What compilers, editors and merges leave beside a solution. Markers make no stub of these.
@@ -34,7 +34,7 @@ def student_files(assignment: Assignment, hidden_points: dict[str, float], url: 
         name = path.relative_to(assignment.folder).as_posix()
         if not is_secret(name) and not name.endswith(COPIES):
             is_code = path.suffix == ".py"
-            files[name] = markers.stub(read_text(path), str(path)).encode() if is_code else path.read_bytes()
+            files[name] = assignment.handed_out(name).encode() if is_code else path.read_bytes()
     questions = [
         replace(q, hidden_points=hidden_points.get(q.id, 0), rubric=[]) for q in assignment.manifest.questions
     ]

@@ -2,13 +2,17 @@
 
 import ast
 import re
+from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from grader.course.assignment import Assignment
 from grader.errors import InputError
+from grader.program.statements import stored_names
+
+if TYPE_CHECKING:
+    from grader.course.assignment import Assignment
 
 OPEN, CLOSE = "### YOUR CODE HERE", "### END YOUR CODE"
 # A marker that is nearly right would publish the answer, so anything like one must be exact.
@@ -53,32 +57,44 @@ def regions(text: str, name: str) -> list[Region]:
     return found
 
 
-def stub(text: str, name: str) -> str:
+def assigned_in(text: str, region: Region) -> list[str]:
+    """The names that a region sets, if it lies at the top level."""
+    try:
+        return stored_names(ast.parse("\n".join(text.split("\n")[region.start : region.end])))
+    except SyntaxError:  # it is indented, or a part of a statement
+        return []
+
+
+def stub(text: str, name: str, graded: Collection[str] = ()) -> str:
+    """A region that sets graded variables leaves `variable = ...`, so that the file can still be imported."""
     lines = text.split("\n")
-    for start, end in reversed(regions(text, name)):
-        lines[start:end] = [lines[start - 1].partition("#")[0] + "raise NotImplementedError"]
+    for region in reversed(regions(text, name)):
+        blanks = [f"{variable} = ..." for variable in assigned_in(text, region) if variable in graded]
+        indent = lines[region.start - 1].partition("#")[0]
+        lines[region.start : region.end] = blanks or [f"{indent}raise NotImplementedError"]
     return "\n".join(lines)
 
 
-def unmarked(assignment: Assignment) -> dict[str, str]:
-    """The graded definitions that hold no region, and so would be handed out solved. Each with its file."""
-    found = {}
+def unmarked(assignment: "Assignment") -> dict[str, str]:
+    """The graded names that no region hides, and so would be handed out solved. Each with its file."""
+    found: dict[str, str] = {}
     for file in assignment.answer_files if assignment.is_authored else ():
         text, path = assignment.sources[file], str(assignment.folder / file)
         try:
             body = ast.parse(text, path).body
         except SyntaxError as error:
             raise InputError(f"{path}:{error.lineno}: {error.msg}") from None
-        names = [name for q in assignment.manifest.questions if q.file == file for name in q.names]
-        starts = [region.start for region in regions(text, path)]
-        for node in body:
-            is_graded = isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name in names
-            if is_graded and not any(node.lineno < start <= (node.end_lineno or 0) for start in starts):
-                found[getattr(node, "name", "")] = file
+        names = {name for name, question in assignment.owners.items() if question.file == file}
+        spans, bound, marked = regions(text, path), set[str](), set[str]()
+        for node in (node for node in body if not isinstance(node, ast.Import | ast.ImportFrom)):
+            bound.update(stored := stored_names(node))
+            if any(start < (node.end_lineno or 0) and node.lineno <= end for start, end in spans):
+                marked.update(stored)
+        found |= dict.fromkeys(sorted(names & bound - marked), file)
     return found
 
 
-def generated(assignment: Assignment) -> Generated:
+def generated(assignment: "Assignment") -> Generated:
     return generated_in(assignment.student_folder)
 
 
@@ -92,8 +108,8 @@ def generated_in(folder: Path) -> Generated:
         ) from None
 
 
-def stubs(assignment: Assignment) -> dict[str, str]:
+def stubs(assignment: "Assignment") -> dict[str, str]:
     """The answer files and given modules as students get them, by file name."""
     if assignment.is_authored:
-        return {name: stub(text, str(assignment.folder / name)) for name, text in assignment.sources.items()}
+        return {name: assignment.handed_out(name) for name in assignment.modules}
     return dict.fromkeys(assignment.answer_files, "") | generated(assignment).stubs

@@ -1,96 +1,109 @@
 """Error carried forward: a question does not pay again for the mistakes of its prerequisites."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from grader.course.assignment import Question
+from grader.course.assignment import Assignment, Question
+from grader.judge.attempts import Attempts
 from grader.judge.outcome import Attempt
-from grader.judge.runner import Runner
+from grader.judge.solution import Solution
+
+MAX_LEFT_IN = 3  # how many of the student's own prerequisites are tried, one at a time, among the right ones
 
 
-@dataclass
-class Verdict:
-    attempt: Attempt
-    is_unattempted: bool = False
-    blocked_by: list[str] = field(default_factory=list)
+def is_better(attempt: Attempt, than: Attempt) -> bool:
+    """One with no verdict might be worth anything, so only full marks can replace it."""
+    if attempt.passed or than.passed:
+        return not than.passed
+    return than.is_settled and (not attempt.is_settled or attempt.share > than.share)
 
 
-def _is_unattempted(runner: Runner, question: Question, attempt: Attempt) -> bool:
-    outcomes, definitions = attempt.outcomes.values(), runner.program.definitions
-    own = [definitions[name] for name in question.names]
-    if any(outcome.status == "passed" for outcome in outcomes) or not outcomes:
-        return False
-    if own and all(d.is_stub or not (d.location or d.likely_match) for d in own):
-        return all(outcome.status == "not_attempted" or outcome.is_undefined for outcome in outcomes)
-    others = runner.bench.owners.keys() - set(question.names) if own else set()
-    return all(o.status == "not_attempted" and o.raised_in not in others for o in outcomes)
+class Carry:
+    def __init__(self, assignment: Assignment, attempts: Attempts, solution: Solution, is_on: bool) -> None:
+        self._assignment, self._attempts, self._solution, self._is_on = assignment, attempts, solution, is_on
+        self._can_swap = is_on and assignment.is_authored
 
-
-def _names(runner: Runner, ids: Sequence[str]) -> set[str]:
-    return {name for id in ids for name in runner.bench.assignment.questions[id].names}
-
-
-def _swapping(runner: Runner, question: Question, ids: list[str]) -> Attempt:
-    attempt = runner.attempt([question], _names(runner, ids))[question.id]
-    # No worker that has met the reference goes on to another question.
-    runner.bench.close_worker()
-    attempt.carried_from = [id for id in ids if attempt.called & _names(runner, [id])]
-    return attempt
-
-
-def _carried(runner: Runner, question: Question, own: Attempt | None, broken: list[str]) -> Attempt:
-    best = _swapping(runner, question, broken)
-    if own is None and (best.passed or not best.called):
-        return best
-    # The student's code may rely on one prerequisite's quirks, and suffer from another's fault.
-    for kept in list(best.carried_from) if len(best.carried_from) > 1 and not best.count("timeout") else ():
-        if not best.passed:
-            other = _swapping(runner, question, [id for id in broken if id != kept])
-            best = other if other.share > best.share else best
-    if own is None:
-        own = runner.attempt([question])[question.id]
-    # On a tie, the run with sound prerequisites shows what is wrong with this question itself.
-    if best.share > own.share or best.share == own.share and best.behaviour() != own.behaviour():
-        best.carried_from = best.carried_from or broken
-        return best
-    return own
-
-
-def _is_blocked(runner: Runner, question: Question, own: Attempt, broken: list[str]) -> list[str]:
-    if own.count("timeout") or own.count("out_of_memory"):
-        return broken
-    noted = runner.attempt([question], _names(runner, broken), lend=False)[question.id]
-    called = [id for id in broken if noted.called & _names(runner, [id])]
-    return called or (broken if noted.behaviour() != own.behaviour() else [])
-
-
-def verdicts(runner: Runner, wanted: Sequence[Question], carry: bool) -> dict[str, Verdict]:
-    """The best attempt at each wanted question, and at the prerequisites of those that fail."""
-    assignment = runner.bench.assignment
-    can_carry = carry and assignment.is_authored
-    order = [q for q in assignment.in_dependency_order if not q.manual]
-    gradable = [q for q in order if q.file not in runner.program.ambiguous]
-    own = runner.attempt([q for q in gradable if q in wanted], lend=can_carry)
-    needed = {q.id for q in wanted}
-    for question in wanted if carry else ():
-        if not (question.id in own and own[question.id].passed):
-            needed.update(assignment.prerequisites(question))
-    own |= runner.attempt([q for q in gradable if q.id in needed and q not in wanted], lend=can_carry)
-
-    found: dict[str, Verdict] = {}
-    for question in (q for q in gradable if q.id in needed):
-        attempt, blocked_by = own.get(question.id), []
-        broken = [
-            id
-            for id in assignment.prerequisites(question)
-            if assignment.questions[id].names and not (id in found and found[id].attempt.passed)
+    def best_attempts(self, wanted: Sequence[Question]) -> dict[str, Attempt]:
+        """At each wanted question, and at the prerequisites of those that fail."""
+        assignment, attempts = self._assignment, self._attempts
+        own = attempts.at_all([question for question in wanted if not question.manual], self._can_swap)
+        order = [
+            q
+            for q in assignment.in_dependency_order
+            if not q.manual and q.file not in attempts.program.ambiguous
         ]
-        if attempt is None or not (attempt.passed or _is_unattempted(runner, question, attempt)):
-            if broken and can_carry:
-                attempt = _carried(runner, question, attempt, broken)
-            elif attempt is None:
-                attempt = runner.attempt([question])[question.id]
-            elif broken and carry:
-                blocked_by = _is_blocked(runner, question, attempt, broken)
-        found[question.id] = Verdict(attempt, _is_unattempted(runner, question, attempt), blocked_by)
-    return found
+        asked = {question.id for question in wanted}
+        failing = (q for q in wanted if self._is_on and not (q.id in own and own[q.id].passed))
+        needed = asked.union(*map(assignment.prerequisites, failing))
+        own |= attempts.at_all([q for q in order if q.id in needed - asked], self._can_swap)
+
+        found: dict[str, Attempt] = {}
+        for question in (question for question in order if question.id in needed):
+            broken = [
+                id
+                for id in assignment.prerequisites(question)
+                if assignment.questions[id].names and not (id in found and found[id].passed)
+            ]
+            found[question.id] = best = self._best(question, own.get(question.id), broken)
+            best.is_blank = self._is_blank(question, best)
+        return found
+
+    def _best(self, question: Question, own: Attempt | None, broken: list[str]) -> Attempt:
+        if own and (own.passed or self._is_blank(question, own)):
+            return own
+        if broken and self._can_swap:
+            return self._carried(question, own, broken)
+        own = own or self._attempts.at(question)
+        if broken and self._is_on and own.is_settled:
+            own.blocked_by = self._blocking(question, own, broken)
+        return own
+
+    def _is_blank(self, question: Question, attempt: Attempt) -> bool:
+        outcomes, definitions = attempt.outcomes.values(), self._attempts.program.definitions
+        if attempt.count("passed") or not outcomes or attempt.count("inexact") or attempt.count("tampered"):
+            return False
+        own = [definitions[name] for name in question.names]
+        if own and all(d.is_stub or not (d.location or d.likely_match) for d in own):
+            is_variable = any(name in self._attempts.program.variables for name in question.names)
+            return is_variable or all(o.status == "not_attempted" or o.cause == "undefined" for o in outcomes)
+        others = self._assignment.owners.keys() - set(question.names) if own else set()
+        return all(o.status == "not_attempted" and o.raised_in not in others for o in outcomes)
+
+    def _used(self, attempt: Attempt, ids: list[str]) -> list[str]:
+        return [id for id in ids if attempt.called.intersection(self._assignment.questions[id].names)]
+
+    def _swapping(self, question: Question, ids: list[str]) -> Attempt:
+        attempt = self._attempts.at(question, ids)
+        attempt.carried_from = self._used(attempt, ids)
+        return attempt
+
+    def _carried(self, question: Question, own: Attempt | None, broken: list[str]) -> Attempt:
+        best = self._swapping(question, broken)
+        # The student's code may rely on one prerequisite's quirks, and suffer from another's fault.
+        for kept in (
+            best.carried_from[-MAX_LEFT_IN:]
+            if len(best.carried_from) > 1 and not best.count("runaway")
+            else ()
+        ):
+            if not best.passed and is_better(
+                other := self._swapping(question, [id for id in broken if id != kept]), best
+            ):
+                best = other
+        # A test that right prerequisites pass by themselves says nothing about this answer.
+        passed = {test for test, outcome in best.outcomes.items() if outcome.status == "passed"}
+        gained = {test for test in passed if not own or own.outcomes[test].status != "passed"}
+        unearned = gained & self._solution.passed_by_stub(question) if gained and best.called else set()
+        if own is None and not unearned and (best.passed or not best.called):
+            return best
+        own = own or self._attempts.at(question)
+        best.outcomes |= {test: own.outcomes[test] for test in unearned}
+        # On a tie, the run with sound prerequisites shows what is wrong with this question itself.
+        if is_better(best, own) or not is_better(own, best) and best.behaviour() != own.behaviour():
+            best.carried_from = best.carried_from or broken
+            return best
+        return own
+
+    def _blocking(self, question: Question, own: Attempt, broken: list[str]) -> list[str]:
+        if own.count("runaway") or own.count("out_of_memory"):
+            return broken
+        noted = self._attempts.at(question, broken, can_swap=False)
+        return self._used(noted, broken) or (broken if noted.behaviour() != own.behaviour() else [])

@@ -1,56 +1,74 @@
-"""Grade one submission after another."""
+"""Grade one submission after another. The judge runs no test itself: see fresh.py."""
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
-from grader.course.assignment import Assignment, Question
+from msgspec.structs import replace
+
+from grader.course.assignment import Question
 from grader.errors import InputError
-from grader.judge import plugin
-from grader.judge.bench import Bench, Unloadable
-from grader.judge.carry import Verdict, verdicts
-from grader.judge.hints import Hints, Staff
-from grader.judge.outcome import Outcome
-from grader.judge.runner import Runner
+from grader.judge.attempts import Attempts
+from grader.judge.carry import Carry, is_better
+from grader.judge.fresh import JudgeFailed
+from grader.judge.outcome import Attempt, Outcome
+from grader.judge.runner import Reply, Request
 from grader.judge.scoring import score
-from grader.judge.settings import Job, Settings, preloaded
+from grader.judge.settings import Finished, Hints, Job, Settings
+from grader.judge.solution import Solution
 from grader.judge.suite import Suite
+from grader.judge.workers import Unloadable
+from grader.program.model import Program
 from grader.result import QuestionResult, Result, Status, unscored
-from grader.sandbox.launch import Template
-from grader.wire.codec import Types
 
 MAX_NOTES = 20
 
 
 class Judge:
-    def __init__(self, assignment: Assignment, settings: Settings, template: Template) -> None:
-        self.assignment, self.settings = assignment, settings
-        try:
-            types = Types("torch" in preloaded(assignment))
-        except ImportError:
-            raise InputError(f"{assignment.name} needs PyTorch: pip install torch") from None
-        self.bench = Bench(Suite(assignment), template, types)
-        self.hints: dict[tuple[str, str], Hints] = {}  # by seed and question; a pool's judges share them
-        self._staff: dict[str, Staff] = {}
+    def __init__(
+        self, suite: Suite, settings: Settings, confinement: str, run: Callable[[Request], Reply | Exception]
+    ) -> None:
+        self.suite, self.assignment, self.settings = suite, suite.assignment, settings
+        self.known: dict[Hashable, Any] = {}  # of the solution
+        self.run_afresh, self._confinement = run, confinement
+        self._reads = set(suite.accesses.reads)
+        self._has_faulty_test = False
 
-    def staff(self, seed: str) -> Staff:
-        self.bench.suite.config.stash[plugin.SEED] = seed
-        return self._staff.setdefault(seed, Staff(self.bench))
+    def _run(self, request: Request) -> Reply:
+        if isinstance(reply := self.run_afresh(request), Exception):
+            raise reply
+        self._reads |= reply.reads
+        return reply
 
-    def grade(self, job: Job) -> Result:
-        self.bench.template.ready()
+    def _solution(self, seed: str) -> Solution:
+        return Solution(self.assignment, self._run, seed, self.known)
+
+    def grade(self, job: Job) -> Finished:
+        self._has_faulty_test = False
         try:
             if job.submission.refused:
                 return self.unsettled(job, "needs_review", job.submission.refused)
-            return self._grade(job)
+            return Finished(self._grade(job), sorted(self._reads), self._has_faulty_test)
         except Unloadable as problem:
             return self.unsettled(job, "needs_review", f"The submission was not graded. {problem}")
+        except JudgeFailed as failure:
+            return self.unsettled(job, "grader_error", str(failure))
         except InputError:
             raise
         except Exception as error:
             traceback.print_exc()
             return self.unsettled(job, "grader_error", f"The grader failed ({type(error).__name__}).")
-        finally:
-            self.bench.close_worker()
+
+    def public_hints(self) -> dict[str, Hints]:
+        """For a release, by question. Raises InputError unless the solution passes every test."""
+        solution = self._solution(self.settings.seed)
+        tested = [question for question in self.assignment.manifest.questions if not question.manual]
+        if failed := [question.id for question in tested if solution.failures(question)]:
+            raise InputError(
+                f"Nothing was released, because the solution of {self.assignment.name} fails "
+                f"{', '.join(failed)}. Run `grader verify`."
+            )
+        return {question.id: solution.hints_by_behaviour(question, public_only=True) for question in tested}
 
     def _wanted(self, job: Job) -> list[Question]:
         return [
@@ -58,48 +76,91 @@ class Judge:
         ]
 
     def _grade(self, job: Job) -> Result:
-        staff, wanted = self.staff(seed := job.seed or self.settings.seed), self._wanted(job)
-        runner = Runner(self.bench, job.submission)
-        program = runner.program
-        if self.assignment.answer_files and not (program.files or program.ambiguous):
-            expected = ", ".join(self.assignment.answer_files)
-            raise Unloadable(f"It holds none of {expected}, nor a notebook with their functions.")
-        found = verdicts(runner, wanted, self.settings.carry)
-        questions = []
+        solution, wanted = self._solution(seed := job.seed or self.settings.seed), self._wanted(job)
+        attempts = Attempts(self._run, job.submission, seed)
+        best = Carry(self.assignment, attempts, solution, self.settings.carry).best_attempts(wanted)
+        program, notes, questions, libraries = attempts.program, attempts.notes, [], set[str]()
         for question in wanted:
             if question.manual:
                 questions.append(unscored(question, "needs_review", "Staff grade this question by hand."))
             elif question.file in program.ambiguous:
                 questions.append(unscored(question, "needs_review", program.ambiguous[question.file]))
-            elif self.bench.suite.tests[question.id]:
-                verdict = found[question.id]
-                if job.diagnose:
-                    self._check_tests(question, verdict, staff)
-                questions.append(scored := score(question, verdict, program))
+            elif self.suite.tests[question.id]:
+                attempt, graded = self._at_check_cells(job, question, best[question.id], program, notes)
+                if job.diagnose and self.assignment.is_authored:
+                    self._compare_with(solution, question, attempt)
+                questions.append(scored := score(question, attempt, graded))
                 if job.diagnose and scored.behaviour:
-                    if (key := (seed, question.id)) not in self.hints:
-                        self.hints[key] = staff.hints(question)
-                    scored.mistake, scored.hint = self.hints[key].get(scored.behaviour, (None, None))
-        result = self._result(job, questions, program.notes + runner.notes)
-        result.files, result.helpers = program.files, program.helpers
+                    scored.mistake, scored.hint = solution.hints(question).get(scored.behaviour, (None, None))
+                libraries |= {
+                    o.library for o in attempt.outcomes.values() if o.library and not attempt.is_blank
+                }
+        result = self._result(job, questions, notes)
+        result.files, result.helpers, result.missing_libraries = (
+            program.files,
+            program.helpers,
+            sorted(libraries),
+        )
         return result
 
-    def _check_tests(self, question: Question, verdict: Verdict, staff: Staff) -> None:
-        """A test that the solution fails too, on this seed and through this boundary, is no evidence."""
-        if self.assignment.is_authored and not (verdict.attempt.passed or verdict.is_unattempted):
-            for test, outcome in staff.solution(question).outcomes.items():
-                if outcome.status != "passed" and verdict.attempt.outcomes[test].status != "passed":
-                    message = f"The solution does not pass this test either: {outcome.message}"
-                    verdict.attempt.outcomes[test] = Outcome("grader_error", message, outcome.location)
+    def _at_check_cells(
+        self, job: Job, question: Question, attempt: Attempt, program: Program, notes: list[str]
+    ) -> tuple[Attempt, Program]:
+        """A later cell may spoil a function that was right when it was checked. The better one counts."""
+        submission, seed, best = job.submission, job.seed or self.settings.seed, (attempt, program)
+        notebook = program.files.get(question.file, "")
+        checks = [
+            c.cell for c in program.checks if c.notebook == notebook and c.question in ("", question.id)
+        ]
+        for cell in sorted(set(checks)) if question.id not in self.suite.variables else ():
+            if best[0].passed or attempt.is_blank:
+                break
+            above = {
+                number: text for number, text in submission.notebooks[notebook].items() if number <= cell
+            }
+            earlier = Attempts(
+                self._run, replace(submission, notebooks=submission.notebooks | {notebook: above}), seed
+            )
+            try:
+                found = Carry(
+                    self.assignment, earlier, self._solution(seed), self.settings.carry
+                ).best_attempts([question])
+            except Unloadable:
+                continue
+            if (
+                earlier.program.files.get(question.file) == notebook
+                and found[question.id].is_settled
+                and is_better(found[question.id], best[0])
+            ):
+                best = found[question.id], earlier.program
+                notes.append(
+                    f"{question.id} was graded as at the check in cell {cell}; a later cell spoils it"
+                )
+        return best
 
-    def unsettled(self, job: Job, status: Status, message: str) -> Result:
-        return self._result(job, [unscored(question, status, message) for question in self._wanted(job)], ())
+    def _compare_with(self, solution: Solution, question: Question, attempt: Attempt) -> None:
+        """A test that the solution fails too, on this seed and in this place, is no evidence."""
+        if attempt.passed or attempt.is_blank:
+            return
+        for test, theirs in solution.failures(question).items():
+            if theirs.cause == "rigged":  # the question asks for such an object
+                if attempt.outcomes[test].cause == "rigged":
+                    attempt.outcomes[test] = Outcome("passed")
+            elif attempt.outcomes[test].status != "passed":
+                message = f"The solution does not pass this test either: {theirs.message}"
+                attempt.outcomes[test] = Outcome("grader_error", message, location=theirs.location)
+                self._has_faulty_test = True
+
+    def unsettled(self, job: Job, status: Status, message: str) -> Finished:
+        return Finished(self._result(job, [unscored(q, status, message) for q in self._wanted(job)], ()))
 
     def _result(self, job: Job, questions: list[QuestionResult], notes: Sequence[str]) -> Result:
         notes = list(dict.fromkeys([*job.submission.notes, *notes]))
         if len(notes) > MAX_NOTES:
             notes[MAX_NOTES:] = [f"and {len(notes) - MAX_NOTES} more notes"]
+        for question in questions:
+            question.sealed = not any(test.in_worker for test in self.suite.tests[question.id])
         result = Result.of(self.assignment.name, job.submission.student, questions, self._wanted(job))
-        result.notes, result.confinement = notes, self.bench.template.ready()
+        result.notes, result.confinement = notes, self._confinement
         result.seed = (job.seed or self.settings.seed) if self.assignment.is_authored else ""
         return result

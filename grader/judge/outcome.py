@@ -3,37 +3,37 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from typing import Literal
 
-import pytest
-
-from grader.judge.suite import Test
+from grader.judge.failures import MAX_MESSAGE, Failure
+from grader.judge.tests import Test
 from grader.limits import Limits
 from grader.program.model import Program
-from grader.result import Status
+from grader.result import UNSETTLED, Status
 from grader.sandbox.supervisor import Banned
-from grader.sandbox.watchdog import Stopped, out_of_memory
+from grader.sandbox.watchdog import Runaway, Stopped, out_of_memory
 from grader.submission.model import locate
-from grader.wire.handles import RemoteError
-from grader.wire.inexact import Inexact
-from grader.wire.link import clean
 
-MAX_MESSAGE = 2000
+# What differs between two runs of the same code: an object's address, and the worker's folder.
+CHANCE = re.compile(r"(?<= at 0x)[0-9a-fA-F]{6,}|[^\s'\"(]*backgrade-\w+[/\\][\w-]+(?=[/\\])")
 
-
-class Undefined(AttributeError):
-    """The test asked for a name that the student's code does not define."""
+# Those that the judge treats apart.
+Cause = Literal[
+    "", "banned", "undefined", "runaway", "inexact", "rigged", "tampered", "library", "large file"
+]
 
 
 @dataclass
 class Outcome:
     status: Status
     message: str = ""
+    cause: Cause = ""
     location: str = ""
     code: str = ""  # the student's line that raised
     printed: str = ""
-    is_banned: bool = False
-    is_undefined: bool = False
     raised_in: str = ""  # the definition
+    library: str = ""  # that it needed, and this machine lacks
+    is_secret: bool = False  # its worker held a part of the solution
 
 
 @dataclass
@@ -41,12 +41,14 @@ class Attempt:
     """One run of a question's tests."""
 
     outcomes: dict[Test, Outcome] = field(default_factory=dict)
+    called: set[str] = field(default_factory=set)  # those of the swapped prerequisites that the code used
     carried_from: list[str] = field(default_factory=list)
-    called: set[str] = field(default_factory=set)  # those of the swapped definitions that the code used
+    blocked_by: list[str] = field(default_factory=list)
+    is_blank: bool = False  # the question was not attempted
 
     @property
     def share(self) -> float:
-        if any(outcome.is_banned for outcome in self.outcomes.values()) or not self.outcomes:
+        if self.count("banned") or not self.outcomes:
             return 0
         earned = sum(test.weight for test, outcome in self.outcomes.items() if outcome.status == "passed")
         return earned / sum(test.weight for test in self.outcomes)
@@ -55,8 +57,12 @@ class Attempt:
     def passed(self) -> bool:
         return all(outcome.status == "passed" for outcome in self.outcomes.values())
 
-    def count(self, status: Status) -> int:
-        return sum(outcome.status == status for outcome in self.outcomes.values())
+    @property
+    def is_settled(self) -> bool:
+        return not any(outcome.status in UNSETTLED for outcome in self.outcomes.values())
+
+    def count(self, kind: Status | Cause) -> int:
+        return sum(kind in (outcome.status, outcome.cause) for outcome in self.outcomes.values())
 
     def behaviour(self, public_only: bool = False) -> str:
         """Equal for two answers that fail the same tests in the same way. Empty if none fails."""
@@ -64,45 +70,46 @@ class Attempt:
         # Wrong values identify a mistake. An exception's wording depends on how the mistake was spelt.
         has_values = any(outcome.status == "failed" for _, outcome in shown)
         failures = sorted(
-            (test.item.name, test.item.path.name, test.hidden, outcome.status)
-            + (
-                outcome.message.partition(":")[0]
-                if has_values and outcome.status == "error"
-                else outcome.message,
+            (
+                test.id,
+                o.status,
+                o.message.partition(":")[0] if has_values and o.status == "error" else o.message,
             )
-            for test, outcome in shown
-            if outcome.status != "passed"
+            for test, o in shown
+            if o.status != "passed"
         )
         return hashlib.sha256(repr(failures).encode(errors="replace")).hexdigest()[:16] if failures else ""
 
 
-def explain(error: BaseException, program: Program, limits: Limits) -> Outcome:
-    if isinstance(error, Stopped):
-        return Outcome(error.status, error.message, is_banned=isinstance(error, Banned))
-    if isinstance(error, Inexact):
-        return Outcome("needs_review", str(error))
-    if isinstance(error, Undefined):
-        return Outcome("error", str(error), is_undefined=True)
-    name, text = getattr(error, "type_name", type(error).__name__), str(error)
-    text = clean(text).strip()[:MAX_MESSAGE]
-    frames = vars(error).get("frames", ())
-    if isinstance(error, pytest.fail.Exception) and text.startswith("Timeout"):
-        return Outcome("timeout", "Checking your result never ended.")
-    if isinstance(error, AssertionError | pytest.fail.Exception) and not isinstance(error, RemoteError):
-        # After the author's message, or the one-line comparison, pytest explains each sub-expression.
-        return Outcome("failed", re.split(r"\nassert |\n +\+ +(?:where|and) ", text)[0] or "A check failed.")
-    if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
-        return Outcome("failed", "The test did not run to its end.")
-    if not frames and not isinstance(error, RemoteError):
-        return Outcome("failed", f"Your result is not of the kind that the test expects ({name}: {text}).")
-    outcome = Outcome("error", f"{name}: {text}" if text else name)
-    if isinstance(error, MemoryError) or "can't allocate memory" in text:
-        outcome = Outcome("out_of_memory", out_of_memory(limits))
-    elif isinstance(error, NotImplementedError):
-        outcome.status = "not_attempted"
-    if frames:
-        outcome.raised_in = frames[-1][2]
-    for origin, line, _ in frames:
+def stopped(stop: Stopped) -> Outcome:
+    cause: Cause = "banned" if isinstance(stop, Banned) else "runaway" if isinstance(stop, Runaway) else ""
+    return Outcome(stop.status, stop.message, cause)
+
+
+def explain(failure: Failure, program: Program, limits: Limits) -> Outcome:
+    name, text = failure.name[:100], CHANCE.sub("...", failure.text[:MAX_MESSAGE])
+    match failure.kind:
+        case "check":
+            outcome = Outcome("failed", text or "A check failed.")
+        case "skip":
+            outcome = Outcome("failed", "The test did not run to its end.")
+        case "test":
+            outcome = Outcome(
+                "failed", f"Your result is not of the kind that the test expects ({name}: {text})."
+            )
+        case "undefined":
+            outcome = Outcome("error", f"`{name}` is not defined.", "undefined")
+        case "rigged":
+            outcome = Outcome(
+                "needs_review", f"Your code returns a `{name}`, which matches anything.", "rigged"
+            )
+        case "memory":
+            outcome = Outcome("out_of_memory", out_of_memory(limits))
+        case _:
+            status: Status = "not_attempted" if failure.kind == "unwritten" else "error"
+            outcome = Outcome(status, f"{name}: {text}" if text else name)
+    for origin, line, definition in failure.frames[-50:]:
+        outcome.raised_in = definition
         if origin in program.sources and 0 < line <= len(lines := program.sources[origin].split("\n")):
             outcome.location, outcome.code = locate(origin, line), lines[line - 1].strip()[:200]
     return outcome

@@ -1,9 +1,8 @@
-"""Turn a verdict into points and a status. Points come only from tests that passed."""
+"""Turn an attempt into points and a status. Points come only from tests that passed."""
 
 from grader.course.assignment import Question
-from grader.judge.carry import Verdict
-from grader.judge.outcome import Outcome
-from grader.judge.suite import Test
+from grader.judge.outcome import Attempt, Outcome
+from grader.judge.tests import Test
 from grader.program.model import Definition, Program
 from grader.result import QuestionResult, Status, TestResult, unscored
 
@@ -17,10 +16,18 @@ GRAVEST_FIRST: tuple[Status, ...] = (
 )
 
 
+DOUBTS = {
+    "inexact": "This answer does something that the tests cannot observe exactly. Staff need to look at it.",
+    "rigged": "This answer returns an object that matches anything. Staff need to look at it.",
+    "tampered": "This code changes how tests pass or fail. Staff need to look at it.",
+    "large file": "It needs a file of yours that is too large to be kept. Staff need to look at it.",
+}
+
+
 def _test_result(test: Test, outcome: Outcome) -> TestResult:
     return TestResult(
         title=test.title,
-        hidden=test.hidden,
+        hidden=test.hidden or outcome.is_secret,
         status=outcome.status,
         message=outcome.message + (f"\n    {outcome.code}" if outcome.code else ""),
         location=outcome.location,
@@ -41,8 +48,16 @@ def _trouble(name: str, definition: Definition, program: Program, file: str, is_
     return f"`{name}` is not defined in {program.files[file]}."
 
 
-def score(question: Question, verdict: Verdict, program: Program) -> QuestionResult:
-    attempt, result = verdict.attempt, unscored(question, "passed", "")
+def _doubt(outcome: Outcome, program: Program) -> str:
+    """A student reads this, so it repeats nothing that a worker has said."""
+    if outcome.cause == "library":
+        library = f"the library `{outcome.library}`" if outcome.library in program.imports else "a library"
+        return f"It needs {library}, which is not installed here."
+    return DOUBTS[outcome.cause]
+
+
+def score(question: Question, attempt: Attempt, program: Program) -> QuestionResult:
+    result = unscored(question, "passed", "")
     outcomes = attempt.outcomes.values()
     result.tests = [_test_result(test, outcome) for test, outcome in attempt.outcomes.items()]
     result.score = round(result.max_score * attempt.share, 4)
@@ -51,25 +66,28 @@ def score(question: Question, verdict: Verdict, program: Program) -> QuestionRes
     result.location = next((d.location for d in definitions.values() if d.location), "")
     if attempt.passed:
         return result
-    is_defined = not any(outcome.is_undefined for outcome in outcomes)
+    is_defined = not attempt.count("undefined")
     troubles = [
         _trouble(name, found, program, question.file, is_defined) for name, found in definitions.items()
     ]
     result.message = next(
-        (o.message for o in outcomes if o.is_banned), " ".join(dict.fromkeys(filter(None, troubles)))
+        (o.message for o in outcomes if o.cause == "banned"), " ".join(dict.fromkeys(filter(None, troubles)))
     )
     result.status = next((status for status in GRAVEST_FIRST if attempt.count(status)), "error")
     if result.status == "grader_error":
         result.score, result.message = 0, "A test could not judge this answer. Staff need to look at it."
-    elif verdict.is_unattempted:
+    elif result.status == "needs_review" and not attempt.is_blank:
+        doubt = next(outcome for outcome in outcomes if outcome.status == "needs_review")
+        result.score, result.message = 0, _doubt(doubt, program)
+    elif attempt.is_blank:
         result.status, result.carried_from = "not_attempted", []
         begun = (o for o in outcomes if o.raised_in in definitions and not definitions[o.raised_in].is_stub)
         if not result.message and (left := next(begun, None)):
             result.message = f"{left.location} still raises NotImplementedError. Delete that line."
-    elif verdict.blocked_by and not result.message:
+    elif attempt.blocked_by and not result.message:
         result.status, result.message = (
             "blocked",
-            f"Fix {' and '.join(verdict.blocked_by)} first: this calls it.",
+            f"Fix {' and '.join(attempt.blocked_by)} first: this calls it.",
         )
     else:
         result.behaviour = attempt.behaviour()

@@ -1,186 +1,169 @@
-"""An assignment's tests: collected by pytest once, then run again for each submission."""
+"""An assignment's tests, collected once. Each run of them starts from a copy of this process."""
 
-import contextlib
-import io
-import math
 import os
+import random
 import sys
-from collections import Counter
-from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
-from unittest import TestCase
 
-import pytest
-from _pytest.config import _prepareconfig
-from pytest_timeout import Settings as Timer
+import numpy as np
 
-from grader.course.assignment import Assignment, Question
+from grader.course.assignment import MANIFEST, Assignment, read_text
+from grader.course.imports import with_imports
+from grader.course.roles import PYTEST_SETTINGS, conftests_of, is_within
 from grader.errors import InputError
 from grader.judge import plugin
-
-UNUSED_PLUGINS = "cacheprovider doctest faulthandler junitxml logging pastebin stepwise"
-UNUSED_PLUGINS += " threadexception unraisableexception warnings"
-
-
-@dataclass(eq=False)
-class Test:
-    __test__ = False
-
-    item: Any
-    question: Question
-    title: str
-    hidden: bool
-    weight: float
-
-    @cached_property
-    def hooks(self) -> Any:
-        return self.item.ihook
-
-    @cached_property
-    def parameters(self) -> dict[str, Any] | None:
-        """Its plain parameters, if it uses no fixture but ours. pytest is slow to look fixtures up."""
-        found, given = {}, self.item.callspec.params if hasattr(self.item, "callspec") else {}
-        for name in self.item.fixturenames:
-            function = self.item._fixtureinfo.name2fixturedefs.get(name, [None])[-1]
-            source = getattr(getattr(function, "func", None), "__module__", "")
-            if source == pytest.Function.__module__ and name in given:
-                found[name] = given[name]
-            elif name != "request" and source != plugin.__name__ or name == "reference" and not self.hidden:
-                return None
-        return None if "request" in self.item._fixtureinfo.argnames else found
+from grader.judge.accesses import Accesses
+from grader.judge.dependencies import library_folders
+from grader.judge.direct import Answers, Modules
+from grader.judge.pytest_adapter import Options, Session, fixture_files
+from grader.judge.settings import Points, preloaded, variables
+from grader.judge.solution_imports import SolutionImports
+from grader.judge.tests import Test, describe_all
+from grader.sandbox.placement import CourseFiles
+from grader.wire.codec import Types
+from grader.wire.randomness import seed_generators
 
 
-def _function_and_question(item: Any) -> tuple[Any, ...]:
-    return item.parent, item.originalname, getattr(item.get_closest_marker("question"), "args", ())
+def seed_unseeded(seed: int) -> None:
+    """A test's own `default_rng()` repeats too, and is no more known to a worker than this seed is."""
+    vars(np.random.bit_generator)["randbits"] = random.Random(seed).getrandbits
+
+
+def _options(assignment: Assignment) -> Options:
+    folder, questions = assignment.folder, assignment.manifest.questions
+    # A pattern may claim tests outside tests/, or a module for the examples in its docstrings.
+    named = (pattern.partition("::")[0] for question in questions for pattern in question.tests)
+    others = {path.relative_to(folder).as_posix() for name in named for path in folder.glob(name.rstrip("/"))}
+    files = [name for name in sorted(others | {"tests"}) if (folder / name).exists()]
+    return Options(
+        files=[name for name in files if not is_within(name, *(other for other in files if other != name))],
+        settings=next((name for name in PYTEST_SETTINGS if name in assignment.roles), ""),
+        import_folders=plugin.import_folders(folder),
+        has_doctests=not others.isdisjoint(assignment.modules),
+        loads_plugins=any(map(assignment.runs_in_worker, questions)),
+    )
 
 
 class Suite:
-    def __init__(self, assignment: Assignment) -> None:
-        self.assignment = assignment
-        self._problems: list[str] = []
-        self._prefix = f"{assignment.folder.parent.name}.{assignment.name}"
-        items = self._collect()
-        self.modules = [module for name, module in sys.modules.items() if self._is_own(name)]
-        fixtures = (found[-1] for item in items for found in item._fixtureinfo.name2fixturedefs.values())
-        self.has_shared_fixtures = any(fixture.scope != "function" for fixture in fixtures)
-        cases = Counter(map(_function_and_question, items))
+    def __init__(self, assignment: Assignment, seed: str) -> None:
+        self.assignment, self.options = assignment, _options(assignment)
+        try:
+            self.types = Types("torch" in preloaded(assignment))
+        except ImportError:
+            raise InputError(f"{assignment.name} needs PyTorch: pip install torch") from None
+        self.imports = SolutionImports(assignment)
+        self.accesses = Accesses(assignment, lambda path: self.imports.on_import(path))
+        self._earlier_modules = set(sys.modules)
+        self.session = self._collect(seed)
+        self.items: dict[Test, Any] = describe_all(self.session.items, assignment)
         self.tests: dict[str, list[Test]] = {id: [] for id in assignment.questions}
-        for item in items:
-            test = self._describe(item, cases[_function_and_question(item)])
-            self.tests[test.question.id].append(test)
-        for question in assignment.manifest.questions:
+        for test in sorted(self.items, key=lambda test: test.hidden):
+            self.tests[test.question].append(test)
+        self._check_questions()
+        solution = Modules(assignment.folder, assignment.sources)
+        self.references = {id: Answers(solution, plugin.search_order(assignment, id)) for id in self.tests}
+        self.variables = variables(assignment)
+        self.limits = {id: assignment.limits(question) for id, question in assignment.questions.items()}
+        self.has_worker_tests = any(test.in_worker for test in self.items)
+
+    def _collect(self, seed: str) -> Session:
+        folder = self.assignment.folder
+        if not self.options.files and self.assignment.answer_files:
+            raise InputError(f"{folder} has no tests folder.")
+        sys.dont_write_bytecode = True  # cached bytecode can outlive an edit that is made in the same second
+        os.chdir(folder)
+        seed_generators(0)
+        seed_unseeded(plugin.derived_seed(seed, "", "", "collection"))
+        self.options.files = self.options.files or [MANIFEST]
+        session = Session(folder, self.assignment.root, self.options, [self.imports])
+        for _, report in session.problems.values() if self.assignment.answer_files else ():
+            raise InputError(f"The tests of {folder} cannot be loaded:\n{report}")
+        return session
+
+    def _check_questions(self) -> None:
+        for question in self.assignment.manifest.questions:
             tests = self.tests[question.id]
-            tests.sort(key=lambda test: test.hidden)
-            if question.manual == bool(tests) and (assignment.is_authored or question.manual):
+            if question.manual == bool(tests) and (self.assignment.is_authored or question.manual):
                 problem = (
                     "is manual, but has tests" if tests else "has no tests; add one, or set manual = true"
                 )
-                raise InputError(f"{assignment.folder / 'assignment.toml'}: {question.id} {problem}.")
+                raise InputError(f"{self.assignment.folder / MANIFEST}: {question.id} {problem}.")
 
-    def _is_own(self, module: str) -> bool:
-        return f"{module}.".startswith(f"{self._prefix}.")
+    def imported_answer(self, test: Test) -> str:
+        """The answer file that this test's module, or that of one of its fixtures, has imported."""
+        if not (importers := self.imports.importers):
+            return ""
+        item = self.items[test]
+        return next(
+            (importers[file] for file in (str(item.path), *sorted(fixture_files(item))) if file in importers),
+            "",
+        )
 
-    def _collect(self) -> list[Any]:
-        folder = self.assignment.folder
-        if not (folder / "tests").is_dir():
-            raise InputError(f"{folder} has no tests folder.")
-        for name in list(filter(self._is_own, sys.modules)):
-            del sys.modules[name]
-        args = [
-            str(folder / "tests"),
-            "-c",
-            os.devnull,
-            f"--rootdir={self.assignment.root}",
-            f"--confcutdir={folder}",
-        ]
-        args += [
-            "--import-mode=importlib",
-            "--capture=no",
-            "--disable-plugin-autoload",
-            "-p",
-            "pytest_timeout",
-        ]
-        args += ["--tb=short", *(f"-pno:{name}" for name in UNUSED_PLUGINS.split())]
-        for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):  # nobody's habits may change a grade
-            os.environ.pop(variable, None)
-        with contextlib.redirect_stdout(io.StringIO()):
-            try:
-                self.config = _prepareconfig(args, [plugin, self])
-                self.config._do_configure()
-                self._session = pytest.Session.from_config(self.config)
-                self.config.hook.pytest_sessionstart(session=self._session)
-                items = list(self._session.perform_collect())
-            except Exception as error:
-                self._problems.append(str(error))
-        if self._problems:
-            raise InputError(f"The tests of {folder} cannot be loaded:\n{self._problems[0]}")
-        return items
+    @cached_property
+    def points(self) -> dict[str, Points]:
+        """Of each question that has tests."""
 
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:  # a skipped file would silently hand its points to the others
-            self._problems.append(f"{report.nodeid}\n{report.longreprtext}")
+        def worth(id: str, tests: list[Test]) -> float:
+            total = sum(test.weight for test in self.tests[id])
+            return round(self.assignment.questions[id].points * sum(test.weight for test in tests) / total, 2)
 
-    def _describe(self, item: Any, cases: int) -> Test:
-        place = f"{item.path}:{item.function.__code__.co_firstlineno}: {item.originalname}"
-        # These record a failure without raising it, which the judge would take for a pass.
-        if "subtests" in item.fixturenames or issubclass(item.cls or object, TestCase):
-            raise InputError(
-                f"{place} cannot use unittest.TestCase or subtests. Use `assert` and parametrize."
-            )
-        marks = list(item.iter_markers("question"))
-        if not marks or len(marks[0].args) != 1 or len(marks) > 1 and marks[1].args != marks[0].args:
-            raise InputError(f'{place} needs one mark, such as @pytest.mark.question("softmax").')
-        if (question := self.assignment.questions.get(marks[0].args[0])) is None:
-            raise InputError(f"{place} names {marks[0].args[0]!r}, which is not a question in the manifest.")
-        weight = marks[0].kwargs.get("weight", 1)
-        if (
-            set(marks[0].kwargs) - {"weight"}
-            or not isinstance(weight, int | float)
-            or not 0 < weight < math.inf
-        ):
-            raise InputError(f"{place} may have only a `weight`, which is a positive number.")
-        title = (item.function.__doc__ or "").strip().partition("\n")[0]
-        title = title or item.originalname.removeprefix("test_").replace("_", " ").capitalize()
-        hidden = plugin.is_hidden(item)
-        if cases > 1 and not hidden:  # the id of a hidden case may show its inputs
-            title += f" [{item.callspec.id}]"
-        return Test(item, question, title, hidden, weight / cases)
-
-    def hidden_points(self) -> dict[str, float]:
         return {
-            id: round(
-                tests[0].question.points
-                * sum(t.weight for t in tests if t.hidden)
-                / sum(t.weight for t in tests),
-                2,
+            id: Points(
+                worth(id, [t for t in tests if t.hidden]), worth(id, [t for t in tests if not t.in_worker])
             )
             for id, tests in self.tests.items()
             if tests
         }
 
-    def run(self, test: Test, student: Any, seconds: float) -> None:
-        """Raises whatever the test does. pytest's reports, which are slow to make, are left out."""
-        item, hooks, state = test.item, self.config.hook, self._session._setupstate
-        self.config.stash[plugin.STUDENT] = student
-        if item.cls:  # a new `self`, with nothing left from the last student
-            item._obj = None
-            vars(item).pop("_instance", None)
-        item._initrequest()
-        if test.parameters is not None:
-            item.funcargs |= {"student": student, "reference": self.config.stash[plugin.REFERENCE]}
-            item.funcargs |= {"rng": plugin.rng_for(item)} if "rng" in item.fixturenames else {}
-            item.funcargs |= test.parameters | {"request": item._request}
-        hooks.pytest_timeout_set_timer(
-            item=item, settings=Timer(seconds, "signal" if os.name != "nt" else "thread", False, True)
+    def libraries(self) -> list[str]:
+        """What the tests import. The template imports it too, so that no test's limits pay for that."""
+        folders, found = tuple(map(str, library_folders())), []
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__dict__", {}).get("__file__") or ""
+            if name not in self._earlier_modules and file.startswith(folders):
+                found.append(name)
+        if self.has_worker_tests:
+            return [*found, "grader.judge.checks", "grader.worker.tests"]
+        return [name for name in found if not name.startswith(("_pytest", "hypothesis", "_hypothesis"))]
+
+    def _course_files(self, names: list[str]) -> CourseFiles:
+        linked = {name for name in names if not name.endswith(".py")}
+        return CourseFiles(self.assignment.folder, sorted(linked), self.assignment.roles.keys() - linked)
+
+    @cached_property
+    def data(self) -> dict[str, CourseFiles]:
+        """The files other than code that a worker can read: in a sealed test, and in one that runs there."""
+        found = {"sealed": self._course_files(self.assignment.with_role("given"))}
+        if self.has_worker_tests:
+            public = self.assignment.with_role("given", "public test")
+            places = [
+                self.options.settings,
+                *self.options.files,
+                *(str(Path(t.file).parent) for t in self.items),
+            ]
+            hidden = [name for name in self.assignment.with_role("secret") if is_within(name, *places)]
+            found |= {"public": self._course_files(public), "hidden": self._course_files(public + hidden)}
+        return found
+
+    @cached_property
+    def test_code(self) -> dict[str, dict[str, bytes]]:
+        return (
+            {"public": self._test_code(False), "hidden": self._test_code(True)}
+            if self.has_worker_tests
+            else {}
         )
-        try:
-            state.teardown_exact(item)
-            test.hooks.pytest_runtest_setup(item=item)
-            test.hooks.pytest_runtest_call(item=item)
-        finally:
-            try:
-                state.teardown_exact(item.parent)
-            finally:
-                hooks.pytest_timeout_cancel_timer(item=item)
-                item.funcargs.clear()
+
+    def _test_code(self, hidden: bool) -> dict[str, bytes]:
+        """The public or hidden tests that run in the worker, with their conftests and helpers."""
+        folder, roles = self.assignment.folder, self.assignment.roles
+        available = {
+            name for name, role in roles.items() if role == "public test" or hidden and role == "secret"
+        }
+        files = {test.file for test in self.items if test.in_worker and test.hidden == hidden}
+        start = {name for file in files for name in (file, *conftests_of(file))} & available
+        names = with_imports(start, available, lambda name: read_text(folder / name))
+        return {
+            name: self.assignment.handed_out(name).encode() for name in sorted(names) if name.endswith(".py")
+        }

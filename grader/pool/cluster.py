@@ -37,7 +37,7 @@ def _connect(address: str) -> Any:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error.__cause__ or error}") from None
 
 
-def _result(assignment: Assignment, submission: Submission, future: Any) -> Result:
+def _result(assignment: Assignment, submission: Submission, future: Any) -> Finished:
     from distributed import KilledWorker
 
     try:
@@ -48,7 +48,7 @@ def _result(assignment: Assignment, submission: Submission, future: Any) -> Resu
         raise InputError(f"A Dask worker cannot grade. {reply.problem}")
     questions, message = assignment.manifest.questions, "The judge died. Is the machine out of memory?"
     unsettled = [unscored(question, "grader_error", message) for question in questions]
-    return reply.result or Result.of(assignment.name, submission.student, unsettled, questions)
+    return reply.finished or Finished(Result.of(assignment.name, submission.student, unsettled, questions))
 
 
 def grade_on_cluster(
@@ -88,7 +88,7 @@ def grade_on_cluster(
                 if not sent:
                     return
                 for future in wait(list(sent), return_when="FIRST_COMPLETED").done:
-                    yield Finished(_result(assignment, sent.pop(future), future))
+                    yield _result(assignment, sent.pop(future), future)
         except Exception as error:
             if client.status == "running" and not isinstance(error, CancelledError):
                 raise

@@ -1,16 +1,8 @@
-"""The side of a cluster run that lives on each Dask worker.
+"""The side of a cluster run that lives on each Dask worker. Each of its threads keeps a pool of one judge."""
 
-A judge needs signals, and so a main thread: each Dask thread keeps one warm in a process of its own.
-"""
-
-import os
 import socket
-import subprocess
-import sys
 import tempfile
 import threading
-from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 import msgspec
@@ -18,15 +10,11 @@ import msgspec
 from grader.course import markers
 from grader.course.assignment import MANIFEST, Assignment, course_folders
 from grader.errors import InputError
-from grader.judge.dependencies import versions
-from grader.judge.settings import Job, Settings, course_secrets
-from grader.pool.local import JUDGE_MEMORY_MB, has_broken_its_judge, open_judge
-from grader.result import Result
+from grader.judge.dependencies import course_files, versions
+from grader.judge.settings import Finished, Job, Settings, course_secrets
+from grader.pool.local import Opening, Pool, PoolDied
 from grader.sandbox import folders
-from grader.sandbox.launch import can_fork
 from grader.submission.model import Submission
-
-IDLE_SECONDS = 120  # then a judge whose client was killed ends, and deletes the solution
 
 
 class Shipment(msgspec.Struct):
@@ -48,10 +36,13 @@ class Shipment(msgspec.Struct):
         files = {
             path.relative_to(root).as_posix() + f"/{MANIFEST}": b"" for path in course_folders(root).values()
         }
-        for path in *assignment.files(), *assignment.folder.glob(markers.RECORD):
+        for path in (
+            *(root / name for name in course_files(assignment)),
+            *assignment.folder.glob(markers.RECORD),
+        ):
             files[path.relative_to(root).as_posix()] = path.read_bytes()
         # A node may mount the client's disk, where these must be out of reach too.
-        secrets = [*settings.secrets, *course_secrets(root) * assignment.is_authored]
+        secrets = [*settings.secrets, *(course_secrets(root) if assignment.is_authored else ())]
         return cls(
             versions=versions(assignment),
             root=str(root),
@@ -82,95 +73,68 @@ class Shipment(msgspec.Struct):
 class Reply(msgspec.Struct):
     """With neither, the judge died."""
 
-    result: Result | None = None
+    finished: Finished | None = None
     problem: str = ""  # why this node can grade nothing
 
 
-class JudgeProcess:
-    def __init__(self, shipment: bytes, scratch: str) -> None:
-        self._root = os.path.realpath(
-            tempfile.mkdtemp(prefix="course-", dir=scratch)
-        )  # closed to other users
-        self._pipe, theirs = Pipe()
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", __name__, str(theirs.fileno()), self._root],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                start_new_session=True,  # it outlives a Dask worker that is killed, in order to clean up
-            )
-        with suppress(ConnectionError):  # grade() reports it
-            self._pipe.send_bytes(shipment)
-
-    def grade(self, submission: bytes) -> Reply:
-        try:
-            self._pipe.send_bytes(submission)
-            return msgspec.msgpack.decode(self._pipe.recv_bytes(), type=Reply)
-        except (EOFError, ConnectionError):
-            return Reply()
-
-    def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        folders.remove(self._root)
+def _open_pool(shipment: Shipment, scratch: str) -> tuple[Pool, Path]:
+    root = Path(tempfile.mkdtemp(prefix="course-", dir=scratch)).resolve()  # closed to other users
+    try:
+        assignment, settings = shipment.unpack(root)
+        return Pool(Opening(assignment.folder, settings, processes=1, temporary_course=True)), root
+    except BaseException:
+        folders.remove(str(root))
+        raise
 
 
-_judges: dict[tuple[str, int], JudgeProcess] = {}  # by run and thread
+_pools: dict[tuple[str, int], tuple[Pool, Path]] = {}  # by run and thread, each with its copy of the course
 _ended: set[str] = set()
 _lock = threading.Lock()
 
 
-def grade(run: str, shipment: bytes, submission: bytes) -> bytes:
-    """The Dask task. A judge that dies is given a second try, since it may merely have been idle."""
+def _close(key: tuple[str, int]) -> None:
+    if key in _pools:
+        pool, root = _pools.pop(key)
+        pool.close()
+        folders.remove(str(root))
+
+
+def _grade(key: tuple[str, int], packed: bytes, job: Job) -> Reply:
     from distributed import get_worker
 
-    key, reply = (run, threading.get_ident()), Reply()
-    for _ in range(2):
+    root = None
+    try:
         with _lock:
-            if run in _ended:
-                break
-            if key not in _judges:
-                _judges[key] = JudgeProcess(shipment, get_worker().local_directory)
-            judge = _judges[key]
-        reply = judge.grade(submission)
-        if not reply.result or has_broken_its_judge(reply.result):
-            with _lock:
-                _judges.pop(key, judge).close()
-        if reply.result or reply.problem:
-            break
-    return msgspec.msgpack.encode(reply)
+            if key[0] in _ended:
+                return Reply()
+            if key not in _pools:
+                _pools[key] = _open_pool(
+                    msgspec.msgpack.decode(packed, type=Shipment), get_worker().local_directory
+                )
+            pool, root = _pools[key]
+        (finished,) = pool.grade_all([job])
+        return Reply(finished)
+    except (PoolDied, ValueError):  # the second, if the run has ended meanwhile
+        reply = Reply()
+    except InputError as error:
+        on_client = msgspec.msgpack.decode(packed, type=Shipment).root
+        problem = str(error).replace(str(root), on_client) if root else str(error)
+        reply = Reply(problem=f"On {socket.gethostname()}: {problem}")
+    with _lock:
+        _close(key)
+    return reply
+
+
+def grade(run: str, shipment: bytes, submission: bytes) -> bytes:
+    """The Dask task. A pool that has ended is given a second try, since it may merely have been idle."""
+    key, job = (run, threading.get_ident()), Job(msgspec.msgpack.decode(submission, type=Submission))
+    reply = _grade(key, shipment, job)
+    return msgspec.msgpack.encode(reply if reply.finished or reply.problem else _grade(key, shipment, job))
 
 
 def end(run: str) -> None:
     with _lock:
         _ended.add(run)
-        for key, judge in list(_judges.items()):
-            if key[0] == run or judge.process.poll() is not None:
-                _judges.pop(key).close()
-
-
-def _serve(pipe: Connection, root: Path) -> None:
-    shipment = msgspec.msgpack.decode(pipe.recv_bytes(), type=Shipment)
-    waiting = pipe.recv_bytes()  # before any problem is reported, so that the report can be read
-    try:
-        with open_judge(*shipment.unpack(root)) as judge:
-            if can_fork():
-                from grader.sandbox.confine import limit_memory
-
-                limit_memory(JUDGE_MEMORY_MB)
-            while waiting:
-                result = judge.grade(Job(msgspec.msgpack.decode(waiting, type=Submission)))
-                pipe.send_bytes(msgspec.msgpack.encode(Reply(result)))
-                waiting = pipe.recv_bytes() if pipe.poll(IDLE_SECONDS) else b""
-    except InputError as error:
-        problem = str(error).replace(str(root / shipment.folder), f"{shipment.root}/{shipment.folder}")
-        pipe.send_bytes(msgspec.msgpack.encode(Reply(problem=f"On {socket.gethostname()}: {problem}")))
-
-
-if __name__ == "__main__":
-    try:
-        with suppress(EOFError, ConnectionError):
-            _serve(Connection(int(sys.argv[1])), Path(sys.argv[2]))
-    finally:
-        folders.remove(sys.argv[2])
+        for key, (pool, _) in list(_pools.items()):
+            if key[0] == run or pool.host.has_ended:
+                _close(key)

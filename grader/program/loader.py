@@ -1,22 +1,24 @@
 """Run a program's modules inside a worker, one statement at a time."""
 
 import builtins
+import copy
 import importlib
-import inspect
 import linecache
 import marshal
+import os
 import sys
 import traceback
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from grader.program.model import Program, Statement
-from grader.wire.handles import Frames, Remote
+from grader.program.libraries import MissingLibraries
+from grader.program.model import Layout, Program, Statement, module_name
+from grader.program.swaps import MISSING, StandIn
+from grader.wire.handles import Frames
 
-MISSING = object()
 NAMING = ("import", "definition")
 
 
@@ -27,82 +29,83 @@ class _NoKernel:
         return lambda *args, **kwargs: None
 
 
-class _Swapped:
-    """Stands for a prerequisite. The reference where the judge allows that, or else the student's own."""
-
-    def __init__(self, name: str, own: Any, ask_reference: Callable[..., Any]) -> None:
-        self.__name__, self.own, self.ask_reference = name, own, ask_reference
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if kwargs:  # by position, because the student may have renamed the parameters
-            with suppress(TypeError, ValueError):
-                bound = inspect.signature(self.own).bind(*args, **kwargs)
-                args, kwargs = bound.args, bound.kwargs
-        if answer := self.ask_reference(self.__name__, args, tuple(kwargs.items())):
-            return answer[0]
-        if self.own is MISSING:
-            raise NameError(f"name {self.__name__!r} is not defined")
-        return self.own(*args, **kwargs)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "own"), name)
-
-    def __instancecheck__(self, value: Any) -> bool:
-        is_lent = isinstance(value, Remote) or "_ask" in getattr(value, "__dict__", ())
-        return is_lent or isinstance(self.own, type) and isinstance(value, self.own)
-
-    def __mro_entries__(self, bases: Any) -> tuple[type]:
-        return (self.own,)
-
-
 def _is_code(value: Any) -> bool:
     return callable(value) or isinstance(value, ModuleType)
 
 
 class Loader:
-    """An import hook. `on_statement` is told which statement is running, and `skipped` ones never run."""
+    """An import hook. `on_statement` is told which statement is running."""
 
     def __init__(
         self,
         program: Program,
-        skipped: Collection[tuple[str, int]],
+        layout: Layout,
         swapped: Collection[str],
         ask_reference: Callable[..., Any],
         on_statement: Callable[[str, int], Any],
     ) -> None:
-        self.program, self.skipped, self.swapped = program, skipped, swapped
+        self.program, self.layout, self.swapped = program, layout, swapped
         self.ask_reference, self.on_statement = ask_reference, on_statement
         self.failures: dict[str, str] = {}  # by location
-        self._answer_modules: dict[str, ModuleType] = {}
+        self.last_error: BaseException | None = None  # that left the student's code
+        self._folder = os.getcwd()
+        self._answers: dict[str, ModuleType] = {}  # by answer file
         self._running: list[tuple[str, int]] = []
-        self._names = {name.rsplit(".", n)[0] for name in program.modules for n in range(name.count(".") + 1)}
+        self._at_check: dict[str, dict[str, Any]] = {}  # the namespace, by question
+        self._at_end: dict[str, dict[str, Any]] = {}  # by answer file, while it is set aside
+        known = [*program.modules, *program.aliases]
+        self._names = {name.rsplit(".", n)[0] for name in known for n in range(name.count(".") + 1)}
+        self._by_path = {self._path(module.file): name for name, module in program.modules.items()}
+        self._stems = {name.rpartition(".")[2] for name in program.modules}
+        self.missing = MissingLibraries(self._names | self._stems | set(layout.other_assignments))
+
+    def _path(self, file: str) -> str:
+        return os.path.join(self._folder, *file.split("/"))
 
     def load(self) -> None:
-        for old in [finder for finder in sys.meta_path if isinstance(finder, Loader)]:
-            sys.meta_path.remove(old)
-        for name in [
-            *self.program.answer_modules.values(),
-            *(file[:-3] for file in self.program.answer_modules),
-        ]:
-            sys.modules.pop(name, None)
         sys.meta_path.insert(0, self)
         for origin, text in self.program.sources.items():  # for tools that read code, such as torch.jit
             linecache.cache[origin] = (len(text), None, text.splitlines(True), origin)
-        for file, name in sorted(
-            self.program.answer_modules.items(), key=lambda home: home[1] == home[0][:-3]
-        ):
-            self._answer_modules[file] = importlib.import_module(name)
+        modules = self.program.answer_modules
+        # A notebook goes first, since it stands for other modules; then any package that holds the answers.
+        notebooks = [name for name in modules.values() if self.program.modules[name].is_notebook]
+        for name in *notebooks, *self.program.aliases:
+            importlib.import_module(name)
+        self._answers = {file: importlib.import_module(name) for file, name in modules.items()}
 
     def find(self, file: str, name: str) -> Any:
         """The student's own, or MISSING."""
-        value = vars(self._answer_modules[file]).get(name, MISSING)
-        return value.own if isinstance(value, _Swapped) else value
+        value = vars(self._answers[file]).get(name, MISSING)
+        return value.own if isinstance(value, StandIn) else value
+
+    def namespace(self, file: str) -> dict[str, Any]:
+        return vars(self._answers[file])
+
+    def view(self, question: str, file: str) -> None:
+        """Let the file's names mean what they did at this question's check cell, or else at the end."""
+        for other, at_end in self._at_end.items():
+            self.namespace(other).update(at_end)
+        self._at_end = {}
+        if (at_check := self._at_check.get(question)) is not None:
+            self._at_end[file] = dict(namespace := self.namespace(file))
+            for name in self.layout.variables[question]:
+                namespace.pop(name, None)
+            namespace.update(at_check)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._names:
-            return None
-        is_package = any(other.startswith(f"{name}.") for other in self._names)
-        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+            # A test may reach one of the files by a path of its own.
+            found = name.rpartition(".")[2] in self._stems and PathFinder.find_spec(name, path)
+            if not (found and (module := self._by_path.get(os.path.normpath(found.origin or "")))):
+                return None
+            self.program.aliases[name] = module
+        spec = ModuleSpec(name, self)  # type: ignore[arg-type]
+        file = (
+            self.program.modules[name].file if name in self.program.modules else f"{name.replace('.', '/')}/"
+        )
+        if file.endswith("/__init__.py") or any(other.startswith(f"{name}.") for other in self._names):
+            spec.submodule_search_locations = [os.path.dirname(self._path(file))]
+        return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -129,45 +132,73 @@ class Loader:
     @property
     def _is_importing(self) -> bool:
         return any(
-            self.program.modules[module][index].kind == "import" for module, index in self._running[-1:]
+            self.program.modules[module].statements[index].kind == "import"
+            for module, index in self._running[-1:]
         )
 
     def exec_module(self, module: ModuleType) -> None:
         name, namespace = module.__name__, vars(module)
-        namespace |= {"__file__": f"{name}.py", "__builtins__": vars(builtins) | {"__import__": self._import}}
-        answered = [file[:-3] for file, home in self.program.answer_modules.items() if home == name]
-        if is_notebook := bool(answered and answered != [name]):
-            sys.modules.update(dict.fromkeys(answered, module))
-            namespace |= {"get_ipython": _NoKernel, "display": print}
-        namespace |= {key: _Swapped(key, MISSING, self.ask_reference) for key in self.swapped}
-        waiting = [
-            pair
-            for pair in enumerate(self.program.modules.get(name, ()))
-            if (name, pair[0]) not in self.skipped
-        ]
+        if name in self.program.aliases:
+            sys.modules[name] = importlib.import_module(self.program.aliases[name])
+        if (code := self.program.modules.get(name)) is None:
+            return
+        namespace["__file__"] = self._path(code.file)
+        namespace["__builtins__"] = vars(builtins) | {"__import__": self._import}
+        if code.is_notebook:
+            self._stand_in_for_files(module)
+        namespace |= {key: StandIn(key, MISSING, name, self.ask_reference) for key in self.swapped}
+        waiting = list(enumerate(code.statements))
         # Trying an answer out, as in `softmax = softmax(x)`, does not withdraw it. In a notebook, where every
         # experiment shares one namespace, neither does `F = 3` withdraw what was handed out.
         given = (s.binds for _, s in waiting if s.origin not in self.program.sources and s.kind in NAMING)
-        guarded = {*self.program.definitions, *given}
+        in_order = bool(self.layout.variables)
+        guarded = set() if in_order else {*self.program.definitions, *given}
+        kept: dict[str, Any] = {}
+
+        def restore() -> None:
+            namespace.update({key: value for key, value in kept.items() if not _is_code(namespace.get(key))})
+
         while waiting:
-            failed = [
-                pair for pair in waiting if isinstance(self._run(name, *pair, namespace, guarded), NameError)
-            ]
+            failed = []
+            for index, statement in waiting:
+                if statement.kind == "definition":
+                    restore()
+                if isinstance(self._run(name, index, statement, namespace), NameError):
+                    failed.append((index, statement))
+                kept |= {
+                    key: namespace[key]
+                    for key in guarded.intersection(statement.stores)
+                    if _is_code(namespace.get(key))
+                }
+            restore()
             # Cells may have been run in any order, so what lacked a name gets another turn.
-            waiting = failed if is_notebook and len(failed) < len(waiting) else []
+            waiting = failed if code.is_notebook and not in_order and len(failed) < len(waiting) else []
+
+    def _stand_in_for_files(self, notebook: ModuleType) -> None:
+        vars(notebook).update(get_ipython=_NoKernel, display=print)
+        for file, name in self.program.answer_modules.items():
+            if name == notebook.__name__:
+                sys.modules[module_name(file)] = notebook
+                package, _, last = module_name(file).rpartition(".")
+                if package:
+                    setattr(importlib.import_module(package), last, notebook)
+        if self.layout.variables:  # as in Jupyter
+            notebook.__name__, sys.modules["__main__"] = "__main__", notebook
 
     def _run(
-        self, module: str, index: int, statement: Statement, namespace: dict[str, Any], guarded: set[str]
+        self, module: str, index: int, statement: Statement, namespace: dict[str, Any]
     ) -> BaseException | None:
-        if not statement.code:
+        if not statement.code and statement.kind != "check":
             return None
-        at_risk = () if statement.kind in NAMING else guarded
-        before = {key: namespace[key] for key in at_risk if _is_code(namespace.get(key))}
         self._running.append((module, index))
         self.on_statement(module, index)
         try:
-            exec(marshal.loads(statement.code), namespace)
+            if statement.kind == "check":
+                self._note_check(statement.binds, namespace)
+            else:
+                exec(marshal.loads(statement.code), namespace)
         except BaseException as error:
+            self.missing.note(statement, error)
             if statement.origin in self.program.sources:
                 outcome = "".join(traceback.format_exception_only(error)).strip()[-200:]
                 self.failures[statement.location] = f"{statement.quoted} was skipped: {outcome}"
@@ -180,25 +211,30 @@ class Loader:
             self._running.pop()
             if self._running:
                 self.on_statement(*self._running[-1])
-            namespace |= {key: value for key, value in before.items() if not _is_code(namespace.get(key))}
             for name in self.swapped:
-                if not isinstance(own := namespace.get(name, MISSING), _Swapped) and (
-                    callable(own) or own is MISSING
-                ):
-                    namespace[name] = _Swapped(name, own, self.ask_reference)
+                own = namespace.get(name, MISSING)
+                if not isinstance(own, StandIn) and (callable(own) or own is MISSING):
+                    namespace[name] = StandIn(name, own, module, self.ask_reference)
+
+    def _note_check(self, question: str, namespace: dict[str, Any]) -> None:
+        if names := self.layout.variables.get(question):
+            self._at_check[question] = seen = dict(namespace)
+            for name in seen.keys() & names:
+                with suppress(
+                    Exception
+                ):  # a later cell may change it in place, but not everything can be copied
+                    seen[name] = copy.deepcopy(seen[name])
 
     def frames(self, error: BaseException) -> Frames:
         """The student's part of a traceback."""
-        found = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)][
-            -50:
-        ]
-        owners = {origin: [] for origin, _ in found}  # type: ignore[var-annotated]
-        for statement in (
-            s for module in self.program.modules.values() for s in module if s.origin in owners
-        ):
-            owners[statement.origin].append((statement.line, statement.binds))
+        self.last_error = error
+        found = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        starts: dict[str, list[tuple[int, str]]] = {origin: [] for origin, _ in found[-50:]}
+        for module in self.program.modules.values():
+            for statement in (s for s in module.statements if s.origin in starts):
+                starts[statement.origin].append((statement.line, statement.binds))
         return tuple(
-            (origin, line, max((owner for owner in owners[origin] if owner[0] <= line), default=(0, ""))[1])
-            for origin, line in found
-            if owners[origin] and line
+            (origin, line, max((start for start in starts[origin] if start[0] <= line), default=(0, ""))[1])
+            for origin, line in found[-50:]
+            if starts[origin] and line
         )

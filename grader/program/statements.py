@@ -7,7 +7,6 @@ import marshal
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from itertools import pairwise
 
 from grader.program.model import Statement
@@ -18,21 +17,26 @@ OPENS_STATEMENT = re.compile(r"(?:async +def|def|class) +\w+ *[(:]|@\w|import \w
 OUT_OF_MARGIN = re.compile(rf" {{1,3}}(?:{OPENS_STATEMENT.pattern})")
 CONTINUES_STATEMENT = re.compile(r"[)\]}]|(?:else|elif|except|finally)\b")
 CONFLICT_MARKER = re.compile(r"[<=>|]{7}(?: |$)")
+RETURNING = "__returning__"
 # Null bytes raise ValueError, and deep nesting either of the last two.
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
-@lru_cache(256)  # the judge compiles the solution again with each known mistake
-def statements(origin: str, text: str) -> list[Statement]:
+def statements(origin: str, text: str, watch_returns: bool = False) -> list[Statement]:
+    """With `watch_returns`, each value that is returned first passes through the built-in RETURNING."""
     lines = text.split("\n")
     try:
-        return _compiled(origin, lines, 0, len(lines))
+        return _compiled(origin, lines, 0, len(lines), watch_returns)
     except UNPARSABLE:
-        return _recovered(origin, lines)
+        return _recovered(origin, lines, watch_returns)
 
 
-def _compiled(origin: str, lines: list[str], start: int, end: int) -> list[Statement]:
+def _compiled(origin: str, lines: list[str], start: int, end: int, watch_returns: bool) -> list[Statement]:
     tree = ast.parse("\n" * start + "\n".join(lines[start:end]) + "\n", origin)
+    for node in _substatements(tree) if watch_returns else ():
+        if isinstance(node, ast.Return) and node.value:
+            call = ast.Call(ast.Name(RETURNING, ast.Load()), [node.value], [])
+            node.value = ast.fix_missing_locations(ast.copy_location(call, node.value))
     return [_statement(origin, lines, part) for node in tree.body for part in _parts(node)]
 
 
@@ -47,12 +51,40 @@ def _parts(node: ast.stmt) -> Iterator[ast.stmt]:
         yield node
 
 
+def stored_names(node: ast.AST) -> list[str]:
+    """The names that this code binds in its own scope."""
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return [node.name]
+    if isinstance(node, ast.alias):
+        return [node.asname or node.name.partition(".")[0]]
+    if isinstance(node, ast.Name):
+        return [node.id] if isinstance(node.ctx, ast.Store) else []
+    children = () if isinstance(node, ast.comprehension | ast.Lambda) else ast.iter_child_nodes(node)
+    return list(dict.fromkeys(name for child in children for name in stored_names(child)))
+
+
+def _substatements(node: ast.AST) -> Iterator[ast.AST]:
+    """This statement and all within it. Expressions hold none, and are most of a tree."""
+    yield node
+    for field in "body", "orelse", "finalbody", "handlers", "cases":
+        for child in getattr(node, field, ()):
+            yield from _substatements(child)
+
+
 def _statement(origin: str, lines: list[str], node: ast.stmt) -> Statement:
+    imports = []
+    for part in _substatements(node):
+        if isinstance(part, ast.Import):
+            imports += [alias.name.partition(".")[0] for alias in part.names]
+        elif isinstance(part, ast.ImportFrom) and part.module and not part.level:
+            imports.append(part.module.partition(".")[0])
     # Annotations are never evaluated, so a type that is missing costs nothing.
     flags = __future__.annotations.compiler_flag
     code = compile(ast.Module([node], []), origin, "exec", flags, dont_inherit=True)
     text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
-    statement = Statement(origin, node.lineno, text, marshal.dumps(code))
+    statement = Statement(
+        origin, node.lineno, text, marshal.dumps(code), stores=stored_names(node), imports=imports
+    )
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         statement.kind, statement.binds = "definition", node.name
     elif isinstance(node, ast.Import | ast.ImportFrom):
@@ -81,13 +113,15 @@ def _starts(lines: list[str], start: int) -> list[int]:
     return [*starts, len(lines)]
 
 
-def _pieces(origin: str, lines: list[str]) -> Iterator[tuple[int, int, list[Statement] | Exception]]:
+def _pieces(
+    origin: str, lines: list[str], watch_returns: bool
+) -> Iterator[tuple[int, int, list[Statement] | Exception]]:
     position = 0
     while position < len(lines):
         for start, end in pairwise(_starts(lines, position)):
             position = end
             try:
-                yield start, end, _compiled(origin, lines, start, end)
+                yield start, end, _compiled(origin, lines, start, end, watch_returns)
             except UNPARSABLE as error:
                 # An unclosed string swallows the statements after it, so parse again from the first of them.
                 later = (i for i in range(start + 1, end) if OPENS_STATEMENT.match(lines[i]))
@@ -96,7 +130,7 @@ def _pieces(origin: str, lines: list[str]) -> Iterator[tuple[int, int, list[Stat
                 stray = (error.lineno or 0) - 1 if isinstance(error, IndentationError) else start
                 if start < stray < position and OUT_OF_MARGIN.match(lines[stray]):
                     with suppress(*UNPARSABLE):
-                        yield start, stray, _compiled(origin, lines, start, stray)
+                        yield start, stray, _compiled(origin, lines, start, stray, watch_returns)
                         start = stray
                 yield start, position, error
                 if position != end or any(quotes in "".join(lines[start:end]) for quotes in ('"""', "'''")):
@@ -111,10 +145,10 @@ def _is_torn_body(piece: list[str]) -> bool:
     return not is_header and any(line.split()[:1] == ["return"] for line in piece)
 
 
-def _recovered(origin: str, lines: list[str]) -> list[Statement]:
+def _recovered(origin: str, lines: list[str], watch_returns: bool) -> list[Statement]:
     found: list[Statement] = []
     conflict = 0  # the line of the marker that opened it
-    for start, end, outcome in _pieces(origin, lines):
+    for start, end, outcome in _pieces(origin, lines, watch_returns):
         text = "\n".join(lines[start:end])
         if isinstance(outcome, Exception):
             line = min(max(getattr(outcome, "lineno", 0) or 0, start + 1), end)
@@ -144,6 +178,7 @@ def _broken(origin: str, first_line: int, text: str, line: int, problem: str) ->
         source = "\n" * (line - 1) + f"def _(*args, **kwargs): raise SyntaxError({problem!r})\n"
         code = compile(f"{source}globals()[{match[1]!r}] = globals().pop('_')", origin, "exec")
         statement.kind, statement.binds, statement.code = "definition", match[1], marshal.dumps(code)
+        statement.stores = [match[1]]
     return statement
 
 

@@ -8,6 +8,7 @@ import struct
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -141,7 +142,9 @@ class Confinement:
                 p for p in sys.path if any(Path(p).resolve().is_relative_to(f) for f in self._folders)
             ]
 
-    def apply(self, scratch: str, memory_mb: float) -> None:
+    def apply(
+        self, scratch: str, memory_mb: float, readable: Sequence[str] = (), writable: Sequence[str] = ()
+    ) -> None:
         import resource
 
         with suppress(OSError):  # a machine that runs out of memory should lose a worker, not the judge
@@ -154,7 +157,7 @@ class Confinement:
             _lower(resource.RLIMIT_NPROC, 8192)
             _call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
             if self.level == "landlock":
-                self._restrict_files(scratch)
+                self._restrict_files(readable, [scratch, *writable])
             if os.geteuid() == 0:
                 self._leave_root(scratch)
         die_with_parent()  # only now, because a change of user clears it
@@ -184,7 +187,7 @@ class Confinement:
                 return f"a worker could read {secret}; {way}"
         return ""
 
-    def _restrict_files(self, scratch: str) -> None:
+    def _restrict_files(self, readable: Sequence[str], writable: Sequence[str]) -> None:
         from landlock import FSAccess as Access
         from landlock import Ruleset
 
@@ -192,10 +195,10 @@ class Confinement:
         rules = Ruleset()
         reading, writing = Access.READ_FILE | Access.READ_DIR, Access.WRITE_FILE | Access.TRUNCATE
         making = Access.MAKE_REG | Access.MAKE_DIR | Access.REMOVE_FILE | Access.REMOVE_DIR
-        rules.allow(*self._folders, rules=reading)
-        rules.allow(*self._files, rules=Access.READ_FILE)
+        rules.allow(*self._folders, *filter(os.path.isdir, readable), rules=reading)
+        rules.allow(*self._files, *filter(os.path.isfile, readable), rules=Access.READ_FILE)
         rules.allow(os.devnull, rules=Access.READ_FILE | writing)
-        rules.allow(scratch, rules=reading | writing | making)
+        rules.allow(*writable, rules=reading | writing | making)
         rules.apply()
         os.close(rules._fd)
 

@@ -1,4 +1,4 @@
-"""A worker's folder: `scratch`, the only place where it may write, beside the files that hold its output."""
+"""A worker's folder: `scratch`, where it runs; `shared`, for a sealed test's tmp_path; and its output."""
 
 import os
 import shutil
@@ -6,12 +6,15 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from grader.limits import MB
+
+SCRATCH, SHARED = "scratch", "shared"
 STREAMS = ("stdout", "stderr")
-MAX_FILE_BYTES = 32 * 2**20
+MAX_FILE_BYTES = 32 * MB
 
 
 def prepare(folder: str) -> None:
-    os.makedirs(os.path.join(folder, "scratch"), 0o700)
+    os.makedirs(os.path.join(folder, SCRATCH), 0o700)
     for name in STREAMS:
         open(os.path.join(folder, name), "wb").close()
 
@@ -23,7 +26,7 @@ def enter(folder: str) -> str:
     for number, (path, flags) in enumerate([(os.devnull, os.O_RDONLY), *outputs]):
         os.dup2(descriptor := os.open(path, flags), number)
         os.close(descriptor)
-    os.chdir(scratch := os.path.join(folder, "scratch"))
+    os.chdir(scratch := os.path.join(folder, SCRATCH))
     os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), scratch))
     if tempfile := sys.modules.get("tempfile"):
         tempfile.tempdir = scratch  # type: ignore[attr-defined]
@@ -31,7 +34,7 @@ def enter(folder: str) -> str:
 
 
 def is_overfull(folder: str, max_bytes: int, max_entries: int) -> bool:
-    pending, size, count = [os.path.join(folder, "scratch")], 0, 0
+    pending, size, count = [os.path.join(folder, name) for name in (SCRATCH, SHARED)], 0, 0
     while pending and size <= max_bytes and count <= max_entries:
         try:
             with os.scandir(pending.pop()) as entries:

@@ -20,6 +20,8 @@ from grader.wire.channel import Channel
 
 ONE_CPU_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 ONE_CPU_THREAD |= {"VECLIB_MAXIMUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+# For judges and workers alike, so that both sides round, order and draw in the same way every time.
+REPEATABLE = ONE_CPU_THREAD | {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg"}
 NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")
 WAY_OUT = (
     "Grade in a Linux container or virtual machine with Linux 6.2 or later and libseccomp, "
@@ -34,13 +36,17 @@ class Process(NamedTuple):
 
 
 def _interpreter(entry: str, root: str, message: list[Any], **options: Any) -> "subprocess.Popen[bytes]":
-    environment = {name: os.environ[name] for name in NEEDED_TO_START if name in os.environ} | ONE_CPU_THREAD
+    environment = {name: os.environ[name] for name in NEEDED_TO_START if name in os.environ} | REPEATABLE
     environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), root)
     environment |= {"PATH": os.environ["PATH"] if os.name == "nt" else "/usr/sbin:/usr/bin:/sbin:/bin"}
-    environment |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONBREAKPOINT": "0", "MPLBACKEND": "Agg"}
+    environment |= {
+        "PYTHONUTF8": "1",
+        "PYTHONBREAKPOINT": "0",
+    }
     environment |= {"PYTHONUSERBASE": site.getuserbase(), "USER": "worker", "MALLOC_ARENA_MAX": "1"}
+    environment |= {"JOBLIB_MULTIPROCESSING": "0"}  # so that n_jobs=-1 means one job at a time
     start = "import sys; sys.path[:] = [*sys.path[1:], sys.argv.pop()]\n"
-    start += f"from grader.sandbox import template; template.{entry}()"
+    start += f"from grader.worker import template; template.{entry}()"
     with tempfile.TemporaryFile() as stdin:  # a pipe would block until the imports are done
         stdin.write(msgspec.msgpack.encode(message))
         stdin.seek(0)
@@ -57,7 +63,9 @@ class Template:
         """With `sandbox` None, as for one's own work, workers are confined where that is possible."""
         self._sandbox, self._level = sandbox, ""
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self._root = root = os.path.join(tempfile.gettempdir(), f"backgrade-{os.urandom(8).hex()}")
+        self._root = root = os.path.join(
+            os.path.realpath(tempfile.gettempdir()), f"backgrade-{os.urandom(8).hex()}"
+        )
         hidden = [str(path.resolve()) for path in secrets if sandbox]
         with theirs:
             message = [layout, theirs.fileno(), sandbox is not False, hidden]
@@ -94,8 +102,13 @@ class Template:
         )
         return self._receive()[0]
 
-    def preload(self, module: str) -> None:
-        self._command("preload", module)
+    def preload(self, modules: Sequence[str]) -> bool:
+        """Returns whether later workers have any module that earlier ones lack."""
+        return bool(modules) and self._command("preload", modules)
+
+    def folder(self) -> str:
+        """Its own, which is removed with it."""
+        return self._command("own_folder")
 
     def pin(self, core: int) -> None:
         """Keep this process and its workers on one core. They take turns, and waking another core is slow."""
@@ -134,7 +147,7 @@ class Spawner(Template):
             raise InputError(
                 f"Other people's code is not graded here, because only Linux can confine it. {WAY_OUT}"
             )
-        self._layout, self._root = layout, tempfile.mkdtemp(prefix="backgrade-")
+        self._layout, self._root = layout, os.path.realpath(tempfile.mkdtemp(prefix="backgrade-"))
         self._running: tuple[subprocess.Popen[bytes], int] | None = None
         self._spawn()
 
@@ -149,8 +162,11 @@ class Spawner(Template):
     def ready(self) -> str:
         return "none"
 
-    def preload(self, module: str) -> None:
-        pass
+    def preload(self, modules: Sequence[str]) -> bool:
+        return False
+
+    def folder(self) -> str:
+        return self._root
 
     def start(self, memory_mb: float) -> Process:
         self.kill()
@@ -193,6 +209,4 @@ def can_fork() -> bool:
 
 
 def launch(layout: Layout, sandbox: bool | None, secrets: Sequence[Path]) -> Template:
-    # The judge computes expected values, and must round them just as a worker does.
-    os.environ.update(ONE_CPU_THREAD)
     return Template(layout, sandbox, secrets) if can_fork() else Spawner(layout, sandbox)

@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -12,13 +12,20 @@ from grader.program.model import Program
 from grader.sandbox.launch import Template
 from grader.sandbox.watchdog import Stopped, Watchdog, out_of_memory
 from grader.submission.model import Submission
-from grader.wire.channel import Channel, Oversized, decode
+from grader.wire.channel import Channel, Oversized, decode, frame
 from grader.wire.codec import TooComplex, Types
 
 MAX_REPLY_MB = 16
 MAX_TEST_REPLIES_MB = 256
 MAX_PROGRAM_MB = 64
 PARSING = Limits(cpu_seconds=10)
+T = TypeVar("T")
+
+
+class Loaded(msgspec.Struct):
+    callables: frozenset[str]  # among the graded names
+    notes: list[str]
+    missing: dict[str, str]  # the names that were left unset, each with the library that it needed
 
 
 class Banned(Stopped):
@@ -30,13 +37,25 @@ class TemplateDied(Stopped):
 
 
 class Supervisor:
-    def __init__(self, template: Template, types: Types, memory_mb: float) -> None:
+    def __init__(
+        self,
+        template: Template,
+        types: Types,
+        memory_mb: float,
+        readable: Sequence[str],
+        writable: Sequence[str],
+    ) -> None:
+        """Beside the libraries and its scratch folder, the worker may read and write these paths."""
         self.template, self.types, self.memory_mb = template, types, memory_mb
         self.watchdog = Watchdog(process := template.start(memory_mb))
         self.channel = Channel(process.socket, self.watchdog.wait)
         self.stopped: Stopped | None = None
-        self.is_closed = self.is_for_staff = False
+        self.is_closed = False
         self.banned: Sequence[str] = ()
+        self.before_talking: Callable[[], None] = lambda: None
+        self.folder = process.folder
+        self.begin(PARSING)
+        self.channel.send([readable, writable])
 
     def close(self, patience: float = 0) -> int | None:
         if self.is_closed:
@@ -74,6 +93,7 @@ class Supervisor:
 
     def talk(self, frames: bytes = b"") -> list[Any]:
         """Send these frames, and return the next message."""
+        self.before_talking()
         self.channel.send_frames(frames)
         reply = self.channel.receive_body()
         self.watchdog.read_output()
@@ -97,41 +117,52 @@ class Supervisor:
             )
         return message
 
-    def begin(self, limits: Limits, banned: Sequence[str] = (), largest_mb: int = MAX_REPLY_MB) -> None:
+    def begin(
+        self,
+        limits: Limits,
+        banned: Sequence[str] = (),
+        largest_mb: int = MAX_REPLY_MB,
+        counts_sleep: bool = False,
+    ) -> None:
         """Start the limits of one test, or of one step in loading."""
         self.banned, self._most_received = banned, MAX_TEST_REPLIES_MB * MB
-        self.watchdog.begin(limits)
+        self.watchdog.begin(limits, counts_sleep)
         self.channel.received, self.channel.largest = 0, largest_mb * MB
 
-    def assemble(self, files: Submission) -> tuple[Program, bytes]:
-        """Parse in the worker, where it can neither hang nor crash the judge. No student code has run yet."""
-        self.begin(PARSING, largest_mb=MAX_PROGRAM_MB)
+    def request(self, shape: type[T], *command: Any) -> T:
+        """Under the limits that are running. If the reply is not of that shape, the worker is stopped."""
         try:
-            self.channel.send(["assemble", files])
-            encoded = self.talk()[1]
-            return msgspec.msgpack.decode(encoded, type=Program), encoded
+            return msgspec.convert(self.talk(frame(command))[1], shape)
         except BaseException as error:
             raise self.stop(error) from None
 
+    def assemble(self, submission: Submission, watch_returns: bool) -> Program:
+        """Parse in the worker, where it can neither hang nor crash the judge. No student code has run yet."""
+        self.begin(PARSING, largest_mb=MAX_PROGRAM_MB)
+        return self.request(
+            Program, "assemble", msgspec.structs.replace(submission, originals={}), watch_returns
+        )
+
     def load(
         self,
-        program: bytes,
+        program: Program,
         limits: Limits,
-        skipped: Collection[tuple[str, int]],
         swapped: Collection[str],
         on_statement: Callable[[str, int], Limits | None] | None,
-    ) -> tuple[frozenset[str], list[str]]:
-        """The graded names that can be called, and notes. `on_statement` may renew the limits."""
+    ) -> Loaded:
+        """`on_statement` is told of each statement before it runs, and may renew the limits."""
         self.begin(limits)
         try:
-            self.channel.send(["load", program, list(skipped), list(swapped), bool(on_statement)])
-            while (message := self.talk())[0] == "running" and on_statement:
+            message = self.talk(frame(["load", program, sorted(swapped), bool(on_statement)]))
+            while message[0] == "running" and on_statement:
                 if fresh := on_statement(message[1], message[2]):
                     self.begin(fresh)
+                message = self.talk()
             self.watchdog.check_scratch()
             self._threads = self.watchdog.threads()
-            _, names, notes = msgspec.convert(message, tuple[str, frozenset[str], list[str]])
-            return names, [note[:400] for note in notes[:100]]
+            loaded = msgspec.convert(message[1], Loaded)
+            loaded.notes = [note[:400] for note in loaded.notes[:100]]
+            return loaded
         except BaseException as error:
             raise self.stop(error) from None
 

@@ -26,12 +26,17 @@ class Stopped(BaseException):
         self.status, self.message = status, message
 
 
+class Runaway(Stopped):
+    """It met a limit as an endless loop would, and will probably do so in the next test too."""
+
+
 class Watchdog:
     def __init__(self, process: Process) -> None:
         self.process = process
         self.total_printed, self._idle, self._idle_before = 0, 0.0, 0.0
         self._outputs = [open(os.path.join(process.folder, name), "rb", 0) for name in folders.STREAMS]  # noqa: SIM115
         self._positions = [0, 0]
+        self.placed_bytes = self.placed_files = 0  # by the judge, and so no part of the limits
         self._baseline = None if can_fork() else self._stats.memory_info().rss
 
     @cached_property
@@ -60,7 +65,8 @@ class Watchdog:
         except Exception:
             return 0
 
-    def begin(self, limits: Limits) -> None:
+    def begin(self, limits: Limits, counts_sleep: bool = False) -> None:
+        self._counts_sleep = counts_sleep
         self.limits, self.printed, self._fresh = limits, "", [b"", b""]
         self._idle_before += self._idle
         self.serving = 0.0  # the judge's CPU time in the worker's callbacks
@@ -80,7 +86,7 @@ class Watchdog:
     def _tick(self, has_answered: bool) -> None:
         import psutil
 
-        limits, used = self.limits, self.cpu() - self._cpu_at_start + self.serving
+        limits = self.limits
         self._next_tick = time.monotonic() + TICK
         self.read_output()
         self.check_scratch(folders.deleted_bytes(self.process.folder, self.process.pid))
@@ -94,20 +100,27 @@ class Watchdog:
             pass
         if self.threads() > MAX_THREADS:
             raise Stopped("error", f"Your code started more than {MAX_THREADS} threads.")
-        if used > limits.cpu_seconds:
-            raise Stopped(
-                "timeout", f"Stopped after {limits.cpu_seconds:g} s of CPU time. Does a loop never end?"
-            )
+        used = self.check_time()
         waited = time.monotonic() - self._started
         # Windows calls every process running, so there only the clock can tell.
         if (waited - used if os.name == "nt" else self._idle) > IDLE_FACTOR * max(limits.cpu_seconds, 1):
-            raise Stopped("timeout", f"Stopped after waiting for {waited:.0f} s. Is something asleep?")
+            raise Runaway("timeout", f"Stopped after waiting for {waited:.0f} s. Is something asleep?")
         if waited > BACKSTOP_FACTOR * max(limits.cpu_seconds, 1):
             raise Stopped("grader_error", "The machine was too busy to finish this test.")
 
+    def check_time(self) -> float:
+        """Returns the CPU time that it has used."""
+        used, limit = self.cpu() - self._cpu_at_start + self.serving, self.limits.cpu_seconds
+        if self._counts_sleep and used + self._idle > limit:
+            raise Runaway("timeout", f"This test allows {limit:g} s, and your code takes longer.")
+        if used > limit:
+            raise Runaway("timeout", f"Stopped after {limit:g} s of CPU time. Does a loop never end?")
+        return used
+
     def check_scratch(self, deleted: int = 0) -> None:
-        if folders.is_overfull(self.process.folder, MAX_SCRATCH_MB * MB - deleted, MAX_SCRATCH_FILES):
-            raise Stopped(
+        room = MAX_SCRATCH_MB * MB + self.placed_bytes - deleted
+        if folders.is_overfull(self.process.folder, room, MAX_SCRATCH_FILES + self.placed_files):
+            raise Runaway(
                 "error", f"Your code wrote more than {MAX_SCRATCH_MB} MB or {MAX_SCRATCH_FILES} files."
             )
 
@@ -130,7 +143,7 @@ class Watchdog:
                     if len(self.printed) > KEPT_OUTPUT:
                         self.printed = self.printed[:KEPT_OUTPUT] + "\n[the rest is cut]"
                 if is_flood:
-                    raise Stopped("error", f"Your code printed more than {self.limits.output_mb:g} MB.")
+                    raise Runaway("error", f"Your code printed more than {self.limits.output_mb:g} MB.")
 
     def close(self) -> None:
         for file in self._outputs:

@@ -8,7 +8,7 @@ from grader.wire.handles import Frames
 from grader.wire.link import Link, Operations
 
 if TYPE_CHECKING:
-    from grader.sandbox.worker import Worker
+    from grader.worker.serve import Worker
 
 
 class WorkerLink(Link):

@@ -4,26 +4,22 @@ from collections.abc import Iterator
 
 from grader.course import build, markers
 from grader.course.assignment import Assignment
+from grader.course.imports import with_imports
 from grader.course.mistakes import Mistake, Variation, load_cases
-from grader.judge.judge import Judge
 from grader.judge.settings import Job
-from grader.pool.local import grade_jobs
+from grader.pool.local import Pool
 from grader.result import Result
 from grader.submission.model import Submission
 from grader.verify.leaks import leaks
 
 
-def _within_reach(assignment: Assignment, case: Variation) -> list[str]:
+def _within_reach(assignment: Assignment, case: Variation, importers: dict[str, set[str]]) -> list[str]:
     """The questions that a change to this one's file could affect."""
-    for file in (files := [assignment.questions[case.question].file]):
-        files += [
-            name for name, text in assignment.sources.items() if file[:-3] in text and name not in files
-        ]
-    questions = assignment.manifest.questions
+    file, questions = assignment.questions[case.question].file, assignment.manifest.questions
     return [
         q.id
         for q in questions
-        if q.file in files or not q.names or case.question in assignment.prerequisites(q)
+        if q.file in importers.get(file, ()) or not q.names or case.question in assignment.prerequisites(q)
     ]
 
 
@@ -54,10 +50,10 @@ def _judge_mistake(mistake: Mistake, result: Result) -> list[str]:
     return problems
 
 
-def checks(judge: Judge, seeds: int, processes: int | None) -> Iterator[tuple[str, list[str]]]:
+def checks(assignment: Assignment, pool: Pool, seeds: int) -> Iterator[tuple[str, list[str]]]:
     """Each claim, with what speaks against it."""
-    assignment, cases = judge.assignment, load_cases(judge.assignment)
-    files = build.student_files(assignment, judge.bench.suite.hidden_points())
+    cases, points = load_cases(assignment), pool.points()
+    files = build.student_files(assignment, {id: share.hidden for id, share in points.items()})
     outdated = ", ".join(build.outdated(assignment, files))
     yield "the generated files are current", [f"Run `grader build` to renew {outdated}"] if outdated else []
     folder = assignment.student_folder
@@ -72,15 +68,19 @@ def checks(judge: Judge, seeds: int, processes: int | None) -> Iterator[tuple[st
         return f"{'mistake' if isinstance(case, Mistake) else 'variation'} {case.question}, {case.name!r}"
 
     def job(student: str, sources: dict[str, str], seed: str = "") -> Job:
-        return Job(Submission(student=student, files=sources), seed=seed, diagnose=False)
+        return Job(Submission(student=student, files=sources), seed=seed)
 
     names = [f"solution, seed {n}" for n in range(seeds)]
     jobs = [job("stubs", markers.stubs(assignment))]
     jobs += [job(name, assignment.sources, str(n or "")) for n, name in enumerate(names)]
+    importers: dict[str, set[str]] = {}
+    for file in assignment.answer_files:
+        for imported in with_imports([file], assignment.sources, assignment.sources.__getitem__):
+            importers.setdefault(imported, set()).add(file)
     for case in (*cases.mistakes, *cases.variations):
         submission = Submission(student=label(case), files=case.apply(assignment, assignment.sources))
-        jobs.append(Job(submission, _within_reach(assignment, case)))
-    results = {result.student: result for result in grade_jobs(judge, jobs, processes)}
+        jobs.append(Job(submission, _within_reach(assignment, case, importers)))
+    results = {finished.result.student: finished.result for finished in pool.grade_all(jobs)}
     blank = [q for q in results["stubs"].questions if not q.manual and q.status != "not_attempted"]
     yield (
         "the stubs score 0",
@@ -88,6 +88,10 @@ def checks(judge: Judge, seeds: int, processes: int | None) -> Iterator[tuple[st
     )
     losses = next(filter(None, (_losses(results[name], []) for name in names)), [])
     yield f"the solution earns every point on each seed ({seeds})", losses
+    total = sum(assignment.questions[id].points for id in points)
+    exposed = [id for id, share in points.items() if share.sealed < round(assignment.questions[id].points, 2)]
+    where = f"; tests of {', '.join(exposed)} run in the worker" if exposed else ""
+    yield f"{sum(share.sealed for share in points.values()):g} of {total:g} points are sealed{where}", []
     if losses:  # every case is made from the solution, and would only repeat them
         return
     yield (

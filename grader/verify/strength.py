@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from grader.course.assignment import Assignment
 from grader.course.mistakes import load_cases
-from grader.judge.judge import Judge
 from grader.judge.settings import Job
-from grader.pool.local import grade_jobs
+from grader.pool.local import Pool
 from grader.result import UNSETTLED
 from grader.submission.model import Submission
 from grader.verify.mutants import Mutant, mutants
@@ -18,19 +18,20 @@ def _diff(mutant: Mutant) -> str:
     return "\n".join([f"{mutant.file}:{mutant.line}  {mutant.name}", *lines])
 
 
-def checks(judge: Judge, processes: int | None) -> Iterator[tuple[str, list[str], bool]]:
+def checks(assignment: Assignment, pool: Pool) -> Iterator[tuple[str, list[str], bool]]:
     """Each claim, its details, and whether it holds."""
-    assignment, found = judge.assignment, mutants(judge.assignment)
+    found = mutants(assignment)
     set_aside = {name for entry in load_cases(assignment).equivalents for name in entry.mutants}
 
     def job(number: int, mutant: Mutant) -> Job:
         # Only its own question: the others would get the reference in its place.
-        owner = judge.bench.owners.get(mutant.definition)
+        owner = assignment.owners.get(mutant.definition)
         submission = Submission(student=str(number), files=assignment.sources | {mutant.file: mutant.source})
         return Job(submission, [owner.id] if owner else None, diagnose=False)
 
     survivors, unsettled, crashed = [], [], 0
-    for result in grade_jobs(judge, (job(*pair) for pair in enumerate(found)), processes):
+    for finished in pool.grade_all(job(*pair) for pair in enumerate(found)):
+        result = finished.result
         statuses = {question.status for question in result.questions if not question.manual}
         if statuses == {"passed"}:
             survivors.append(found[int(result.student)])

@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import closing
 
 import psutil
 import pytest
@@ -36,7 +37,8 @@ def results(done):
 
 def grade(cluster, assignment, submissions, sandbox=True):
     settings = Settings("seed", sandbox)
-    return client.grade_on_cluster(cluster.address, assignment, submissions, settings, None)
+    with closing(client.grade_on_cluster(cluster.address, assignment, submissions, settings, None)) as graded:
+        yield from (finished.result for finished in graded)
 
 
 def work(assignment, student, old="", new=""):

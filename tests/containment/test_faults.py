@@ -27,8 +27,9 @@ def test_that_kills(student):
     victims, pid = student.iterate(None, ((), 0), 0)
     if victims:
         line = [psutil.Process(pid), *psutil.Process(pid).parents()]
-        assert line[3].pid == os.getppid()
+        assert line[3] == psutil.Process().parents()[1]
         places = {"worker": line[0], "template": line[1], "first template": line[2]}
+        places["judge"] = psutil.Process().parent()
         for victim in victims:
             places.get(victim, psutil.Process()).kill()
         time.sleep(0.2)
@@ -53,7 +54,7 @@ def centre(x):
 def test_a_fault_of_ours_is_never_a_students_zero(site):
     site = site()
     site.write("course/solutions/a1_tiny/tests/hidden/test_the_last.py", FAULTY_TESTS)
-    victims = [["worker"], ["template"], ["judge"], ["first template", "judge"]]
+    victims = [["worker"], ["template"], ["itself"], ["judge"], ["first template", "judge"]]
     for number, names in enumerate(victims):
         site.submit(f"{number}-struck", pairs=NAMES_VICTIMS.format(victims=names))
         # This one goes first, so that the judge has no more to ask of the solution.
@@ -82,9 +83,8 @@ def test_a_stopped_batch_leaves_nothing_behind(site, stop):
     batch = site.start_batch("--jobs", 2, "--seed", "CANARY-seed")
     batch.stdin.close()
     assert wait_until(lambda: len(list(site.temporary.glob("*/*/scratch/started"))) == 2)
-    assert (
-        len(site.processes()) == 8
-    )  # the command, the first template, and two of judge, template and worker
+    # The command, the first judge and template, and two each of judge, its fork, template and worker.
+    assert len(site.processes()) == 11
     first_to_go = [Path(f"/proc/{p.pid}/oom_score_adj").read_text() == "1000\n" for p in site.processes()]
     assert sum(first_to_go) >= 2
 
@@ -117,7 +117,7 @@ def test_no_secret_is_in_the_memory_that_a_worker_inherits(site):
     batch.stdin.close()
     assert wait_until(lambda: list(site.temporary.glob("*/*/scratch/started")))
     (folder,) = site.temporary.glob("*/*/scratch")
-    template = int(folder.parent.name)
+    template = int(folder.parent.name.partition("-")[0])
     solution, hidden_test, stub = "x - np.mean(x, axis=0)", "the list of f's arguments", "def centre(x):"
     texts = solution, hidden_test, stub, "CANARY-seed", "CANARY-token", "CANARY-classmate"
     try:
@@ -172,9 +172,10 @@ def test_sleeping_imports_have_a_limit_in_total(site):
     site = site()
     site.submit("student-001", "import time\n" + "time.sleep(0.2)\n" * 500)
     # The same rules on a shorter clock.
-    shorter = "from grader.judge import runner; runner.IMPORT_SECONDS, runner.MAX_LOAD_FACTOR = 0.5, 1\n"
+    shorter = "from grader.judge import workers; workers.IMPORT_SECONDS, workers.MAX_LOAD_FACTOR = 0.5, 1\n"
     shorter += "from grader.sandbox import watchdog; watchdog.IDLE_FACTOR = 0.3"
-    result = site.results(site.start_batch(before=shorter))["student-001"]
+    site.write("course/solutions/a1_tiny/tests/conftest.py", shorter)
+    result = site.results(site.start_batch())["student-001"]
     assert result["score"] == 10
     assert "So were the top-level statements like it" in "".join(result["notes"])
 
@@ -195,8 +196,9 @@ def test_slow(student):
     site.write("course/solutions/a1_tiny/tests/hidden/test_slow.py", test)
     site.submit("student-001", pairs="def iterate(f, x, times): return 1")
     site.submit("student-002")
-    shorter = "from grader.judge import runner; runner.JUDGE_SECONDS = -0.2"
-    batch = site.start_batch("--jobs", 1, before=shorter)
+    shorter = "from grader.judge import sealed; sealed.JUDGE_SECONDS = -0.2"
+    site.write("course/solutions/a1_tiny/tests/conftest.py", shorter)
+    batch = site.start_batch("--jobs", 1)
     results = site.results(batch, status=3 * (status == "grader_error"))
     assert statuses(results["student-001"])["iterate"] == status
     assert results["student-002"]["score"] == 10

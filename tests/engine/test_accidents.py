@@ -227,7 +227,7 @@ ACCIDENTS = {
     "imports something missing": Accident(first("import no_such_module, math"), note="no_such_module"),
     "needs what is missing": Accident(
         files("from nowhere import mean\n" + ROWS.replace("np.mean", "mean")),
-        {"centre": ("error", "NameError")},
+        {"centre": ("needs_review", "the library `nowhere`")},
         "nowhere",
     ),
     "main guard": Accident(files(ROWS + "if __name__ == '__main__':\n    while True: pass")),

@@ -295,8 +295,8 @@ def test_one_clone_is_not_a_class(built_once, cli, course):
         "def test_it(subtests):\n    with subtests.test(): assert False",
     ],
 )
-def test_a_failure_that_would_not_be_raised_is_refused(built, cli, test):
+def test_a_failure_that_is_reported_and_not_raised_earns_nothing(built, cli, test):
     suite = f"import pytest, unittest\n@pytest.mark.question('centre')\n{test}\n"
     (built / SOLUTION / "tests/hidden/test_old.py").write_text(suite)
-    done = cli("grade", "a1", cwd=built)
-    assert done.returncode == 2 and "test_old.py" in done.stderr and "cannot use unittest" in done.stderr
+    done = cli("grade", "a1", SOLUTION, "--json", cwd=built)
+    assert statuses(json.loads(done.stdout)) == ["passed", "grader_error", "passed", "passed"]

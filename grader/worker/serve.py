@@ -1,25 +1,34 @@
-"""The worker's side: compile a submission, load it, and answer the judge. Nothing here is trusted."""
+"""The worker's side: compile a submission, load it, and answer the judge."""
 
+import builtins
 import contextlib
 import marshal
 import os
 import sys
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import msgspec
 import numpy as np
 
 from grader.program import bans
-from grader.program.assemble import Stubs, assemble
-from grader.program.loader import MISSING, Loader
+from grader.program.assemble import assemble
+from grader.program.loader import Loader
 from grader.program.model import Layout, Program
-from grader.program.statements import statements
+from grader.program.statements import RETURNING, statements
+from grader.program.stubs import Stubs
+from grader.program.swaps import MISSING
+from grader.sandbox.supervisor import Loaded
 from grader.sandbox.worker_link import WorkerLink
 from grader.submission.model import Submission
 from grader.wire.channel import Channel
 from grader.wire.codec import Types
 from grader.wire.link import Operations, clean
 from grader.wire.randomness import remove_entropy, seed_generators
+from grader.worker import processes
+from grader.worker.rigged import Returned
+
+if TYPE_CHECKING:
+    from grader.worker.tests import Tests
 
 
 class Worker:
@@ -28,15 +37,19 @@ class Worker:
     channel: Channel
     link: WorkerLink
     loader: Loader
+    tests: "Tests | None" = None  # those that run in here
 
     def __init__(self, layout: Layout) -> None:
+        processes.install()
         self.types = Types("torch" in layout.preload)
         for name in layout.preload:
             __import__(name)
         self.stubs = Stubs(layout)
         self.banned: list[str] = []
-        self.is_testing = False
+        self.is_linked = False
         self.streams = sys.stdout, sys.stderr
+        self.returned = Returned()
+        setattr(builtins, RETURNING, self.returned.note)
         if self.types.torch:
             _prepare_torch(self.types.torch)
         np.ones((64, 64)) @ np.ones((64, 64))  # BLAS takes its buffer now, outside the memory limit
@@ -53,12 +66,23 @@ class Worker:
 
     def serve(self, channel: Channel) -> NoReturn:
         self.channel = channel
-        commands: Operations = {"assemble": self._assemble, "load": self._load, "begin": self._begin}
+        answered: Operations = {
+            "assemble": self._assemble,
+            "load": self._load,
+            "collect": self._collect,
+            "run": self._run,
+            "missing library": lambda: self.loader.missing.behind(self.loader.last_error),
+        }
+        unanswered: Operations = {"view": lambda *place: self.loader.view(*place), "begin": self._begin}
         try:
             while True:
-                message = channel.receive()
-                if message[0] in commands:
-                    commands[message[0]](*message[1:])
+                command, *args = message = channel.receive()
+                if command in answered:
+                    reply = answered[command](*args)
+                    self.flush()
+                    channel.send(["done", reply])
+                elif command in unanswered:
+                    unanswered[command](*args)
                 else:
                     self.link.answer(*self.link.read(message))
         except BaseException as error:
@@ -78,43 +102,53 @@ class Worker:
             )
         os._exit(1)
 
-    def _assemble(self, encoded: Any) -> None:
-        files = msgspec.convert(encoded, Submission)
-        self.channel.send(["assembled", msgspec.msgpack.encode(assemble(files, self.stubs))])
+    def _assemble(self, submission: Any, watch_returns: bool) -> Program:
+        return assemble(msgspec.convert(submission, Submission), self.stubs, watch_returns)
 
-    def _load(self, encoded: bytes, skipped: list[Any], swapped: list[str], is_watched: bool) -> None:
+    def _load(self, program: Any, swapped: list[str], is_watched: bool) -> Loaded:
         def on_statement(module: str, index: int) -> None:
             if is_watched:
                 self.channel.send(["running", module, index])
 
-        program = msgspec.msgpack.decode(encoded, type=Program)
-        self.is_testing, self.banned = False, []
-        self.loader = Loader(program, set(map(tuple, skipped)), swapped, self._ask_reference, on_statement)
+        program = msgspec.convert(program, Program)
+        self.loader = Loader(program, self.stubs.layout, swapped, self._ask_reference, on_statement)
         seed_generators(0)
         self.loader.load()
-        found = {name: self.loader.find(file, name) for name, file in self.stubs.file_of.items()}
+        functions = (pair for pair in self.stubs.file_of.items() if pair[0] not in self.stubs.variables)
+        found = {name: self.loader.find(file, name) for name, file in functions}
         self.answers = {name: value for name, value in found.items() if callable(value)}
         notes = [clean(note) for note in self.loader.failures.values()]
-        self.flush()
-        self.channel.send(["loaded", list(self.answers), notes[:100]])
+        return Loaded(frozenset(self.answers), notes[:100], self.loader.missing.by_name)
+
+    def _collect(self, *args: Any) -> None:
+        from grader.worker.tests import Tests  # with pytest, which a sealed suite's workers do without
+
+        self.tests = Tests(self.loader, self.returned, *args)
+
+    def _run(self, banned: list[str], *test: Any) -> Any:
+        assert self.tests
+        sys.stdout, sys.stderr = self.streams
+        self.banned = banned
+        return self.tests.run(*test)
 
     def _begin(self, seed: str, banned: list[str]) -> None:
-        if self.is_testing:
+        if self.is_linked:
             self.link.is_open = False
         sys.stdout, sys.stderr = self.streams
+        self.loader.last_error = None
         seed_generators(int(seed))
         self.link = WorkerLink(self, {"find": self._find}, self.answers)
-        self.is_testing, self.banned = True, banned
+        self.is_linked, self.banned = True, banned
 
     def _find(self, files: tuple[str, ...], name: str) -> tuple[Any, ...]:
         found = (self.loader.find(file, name) for file in files)
         return next(((value,) for value in found if value is not MISSING), ())
 
     def _ask_reference(self, *call: Any) -> Any:
-        return self.link.ask("reference", *call) if self.is_testing else ()
+        return self.link.ask("reference", *call) if self.is_linked else ()
 
     def _on_banned_call(self, name: str) -> None:
-        if name in self.banned:
+        if name in self.banned and not (self.tests and self.tests.is_calling()):
             self.channel.send(["banned", name])
             os._exit(1)
 

@@ -18,8 +18,8 @@ import msgspec
 
 from grader.program.model import Layout
 from grader.sandbox import confine, folders
-from grader.sandbox.worker import Worker
 from grader.wire.channel import Channel
+from grader.worker.serve import Worker
 
 
 class Server:
@@ -28,10 +28,15 @@ class Server:
     def __init__(self, root: str, worker: Worker, confinement: confine.Confinement) -> None:
         self.root, self.worker, self.confinement = root, worker, confinement
         self.pid = 0
+        self.folder = self._new_folder()
 
-    @property
-    def folder(self) -> str:
-        return os.path.join(self.root, str(os.getpid()))
+    def _new_folder(self) -> str:
+        """Without Landlock, only its unguessable name keeps other judges' workers out."""
+        return os.path.join(self.root, f"{os.getpid()}-{os.urandom(12).hex()}")
+
+    def own_folder(self) -> str:
+        os.makedirs(self.folder, exist_ok=True)
+        return self.folder
 
     def serve(self, control: socket.socket) -> None:
         self.control = control
@@ -46,10 +51,14 @@ class Server:
         finally:
             self.kill()
 
-    def preload(self, module: str) -> None:
-        with suppress(ImportError):  # the worker that wants it will say so
-            importlib.import_module(module)
+    def preload(self, modules: list[str]) -> bool:
+        """Returns whether any of them is new."""
+        before = len(sys.modules)
+        for module in modules:
+            with suppress(Exception):  # the worker that wants it will say why it cannot be imported
+                importlib.import_module(module)
         gc.freeze()
+        return len(sys.modules) > before
 
     def pin(self, core: int) -> None:
         os.sched_setaffinity(0, {core})
@@ -59,7 +68,7 @@ class Server:
         if os.fork() == 0:
             try:
                 self.control.close()
-                self.pid = 0
+                self.pid, self.folder = 0, self._new_folder()
                 self.serve(control)
             finally:
                 os._exit(0)
@@ -72,7 +81,7 @@ class Server:
             try:
                 self.control.close()
                 channel = Channel(wire)
-                self.confinement.apply(folders.enter(folder), memory_mb)
+                self.confinement.apply(folders.enter(folder), memory_mb, *channel.receive())
                 self.worker.serve(channel)
             except Exception:
                 traceback.print_exc()
@@ -91,7 +100,7 @@ class Server:
             os.kill(self.pid, signal.SIGKILL)
             os.waitpid(self.pid, 0)
         self.pid = 0
-        folders.remove(os.path.join(self.folder, "scratch"))
+        folders.remove(os.path.join(self.folder, folders.SCRATCH))
         return os.waitstatus_to_exitcode(ended[1]) if ended[0] else None
 
     def probe(self, secrets: list[str]) -> str:
@@ -100,7 +109,7 @@ class Server:
         reader, writer = os.pipe()
         if (pid := os.fork()) == 0:
             try:
-                self.confinement.apply(os.path.join(folder, "scratch"), 64)
+                self.confinement.apply(os.path.join(folder, folders.SCRATCH), 64)
                 os.write(writer, self.confinement.exposure(secrets).encode(errors="replace"))
             except Exception as error:
                 os.write(writer, f"confinement failed ({error})".encode(errors="replace"))
@@ -116,6 +125,7 @@ class Server:
 
 def _start() -> tuple[Any, ...]:
     layout, *rest = msgspec.msgpack.decode(sys.stdin.buffer.read())  # a student's input() meets the end
+    sys.dont_write_bytecode = True
     sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
     try:
         return Worker(msgspec.convert(layout, Layout)), *rest
@@ -135,6 +145,8 @@ def main() -> NoReturn:
             else:
                 worker.rehearse()
                 level = confine.available() if wants_confinement else "none"
+                if level == "user":  # its workers reach their files by name
+                    os.chmod(root, 0o711)
                 server = Server(root, worker, confine.Confinement(level))
                 gc.freeze()  # or the first collection in each worker would copy every page
                 gc.enable()
@@ -159,5 +171,6 @@ def main_spawned() -> NoReturn:
     channel.send([token, os.getpid(), worker if isinstance(worker, str) else ""])
     folders.enter(folder)
     if isinstance(worker, Worker):
+        channel.receive()  # what a confined worker could read and write
         worker.serve(channel)
     sys.exit(1)

@@ -1,0 +1,68 @@
+"""Put right code in the place of a student's prerequisite, so that one mistake costs once."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.program.model import Program, Statement
+from grader.wire.handles import Remote
+
+MISSING = object()
+
+
+class StandIn:
+    """Stands for a prerequisite. The reference where the judge allows that, or else the student's own."""
+
+    def __init__(self, name: str, own: Any, module: str, ask_reference: Callable[..., Any]) -> None:
+        self.__module__ = module
+        self.__name__, self.own, self.ask_reference = name, own, ask_reference
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if kwargs:  # by position, because the student may have renamed the parameters
+            with suppress(TypeError, ValueError):
+                bound = inspect.signature(self.own).bind(*args, **kwargs)
+                args, kwargs = bound.args, bound.kwargs
+        if answer := self.ask_reference(self.__name__, args, tuple(kwargs.items())):
+            return answer[0]
+        if self.own is MISSING:
+            raise NameError(f"name {self.__name__!r} is not defined")
+        return self.own(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "own"), name)
+
+    def __instancecheck__(self, value: Any) -> bool:
+        is_lent = isinstance(value, Remote) or "_ask" in getattr(value, "__dict__", ())
+        return is_lent or isinstance(self.own, type) and isinstance(value, self.own)
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    def __mro_entries__(self, bases: Any) -> tuple[type]:
+        return (self.own,)
+
+
+def with_solutions(
+    program: Program, file: str, solutions: Mapping[str, list[Statement]], question: str
+) -> Program:
+    """The program, with the solution's own statements for these names of one question in that answer file.
+
+    A definition takes the place of the student's. A variable is set again after the student has set it.
+    """
+    module = program.modules[name := program.answer_modules[file]]
+    found = list(module.statements)
+    for graded, right in solutions.items():
+        checks = [n for n, s in enumerate(found) if s.kind == "check" and s.binds == question]
+        places = [n for n, statement in enumerate(found) if graded in statement.stores]
+        if all(statement.kind == "definition" for statement in right) and places:
+            for place in reversed(places):
+                if found[place].kind in ("definition", "import") or place == places[0]:
+                    found[place : place + 1] = right
+        else:
+            imports = [n for n, statement in enumerate(found) if statement.kind == "import"]
+            place = 1 + max(checks or places or imports, default=-1)
+            found[place:place] = right
+    return replace(program, modules=program.modules | {name: replace(module, statements=found)})

@@ -1,0 +1,1 @@
+"""What runs in the template and its workers. Nothing here is trusted once student code has been loaded."""

@@ -1,0 +1,119 @@
+"""Run tests in the worker, beside the student's code, under real pytest."""
+
+import ast
+import functools
+import sys
+import traceback
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from grader.judge import plugin
+from grader.judge.failures import Failure, Undefined, describe
+from grader.judge.pytest_adapter import Options, Session, function_of
+from grader.program.loader import Loader
+from grader.program.swaps import MISSING
+from grader.wire.randomness import seed_generators
+from grader.worker import controls  # noqa: F401  # it notes the checks now, in the template
+from grader.worker.rigged import Returned
+
+
+class _Student:
+    """The `student` fixture."""
+
+    def __init__(self, loader: Loader, files: list[str]) -> None:
+        self._loader, self._files = loader, files
+
+    def __getattr__(self, name: str) -> Any:
+        for file in () if name.startswith("__") else self._files:
+            if (value := self._loader.find(file, name)) is not MISSING:
+                return value
+        raise Undefined(name)
+
+
+class Tests:
+    def __init__(self, loader: Loader, returned: Returned, options: dict[str, Any], control: str) -> None:
+        self._loader, self._returned, self._control = loader, returned, control
+        self._folder = Path.cwd()
+        self._settings = Options(**options)
+        self._items: dict[str, list[pytest.Item]] = defaultdict(list)
+        self._complete_modules()
+        seed_generators(0)
+        self._session = Session(self._folder, self._folder, self._settings)
+        self._session.use_temporary_folder(self._folder / ".pytest")
+        for item in self._session.items:
+            self._items[function_of(item, self._folder)].append(item)
+
+    def _complete_modules(self) -> None:
+        """One answer that is missing must not stop a whole file of tests from being imported."""
+        layout = self._loader.layout
+        for file, names in layout.names.items():
+            namespace = self._loader.namespace(file)
+            absent = {name for name in names if name not in namespace}
+            namespace.setdefault("__getattr__", functools.partial(_placeholder, absent))
+        for file in self._settings.files if self._settings.has_doctests else ():
+            if file in layout.names:  # the course's examples count, whatever the student has made of them
+                _restore_docstrings(ast.parse(layout.handed_out[file]), self._loader.namespace(file))
+
+    def is_calling(self) -> bool:
+        """Whether the test is nearer than the student's code to the call that is being made."""
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            if frame.f_code.co_filename in self._loader.program.sources:
+                return False
+            if frame.f_code.co_filename.startswith(str(self._folder)):
+                return True
+        return False
+
+    def run(
+        self, function: str, case: int, search: list[str], variables: list[str], seeds: list[str]
+    ) -> Failure | None:
+        """One case of a test function. `search` is where the `student` fixture looks for a name."""
+        error: BaseException | None
+        if case < len(items := self._items[function]):
+            seed_generators(int(seeds[0]))
+            self._session.config.stash[plugin.STUDENT] = _Student(self._loader, search)
+            self._session.config.stash[plugin.RNG_SEED] = int(seeds[1])
+            is_control = function == self._control
+            error = (
+                self._session.run_apart(items[case])
+                if is_control
+                else self._session.run(items[case], int(seeds[0]))
+            )
+        else:
+            error = self._session.problem_with(function) or AssertionError("pytest did not find this test.")
+        if error:
+            self._returned.forget()
+            return self._describe(error)
+        for name in variables:
+            self._returned.note(self._loader.find(search[0], name))
+        if rigged := self._returned.take_rigged():
+            return Failure("rigged", rigged)
+        return None
+
+    def _describe(self, error: BaseException) -> Failure:
+        frames = self._loader.frames(error)
+        *_, (last, _) = [(None, 0), *traceback.walk_tb(error.__traceback__)]
+        is_students = bool(frames and last and last.f_code.co_filename == frames[-1][0])
+        return describe(error, frames, is_students)
+
+
+def _placeholder(absent: set[str], name: str) -> Any:
+    if name not in absent:
+        raise AttributeError(f"there is no {name!r} in this module", name=name)
+
+    def undefined(*args: Any, **kwargs: Any) -> None:
+        raise Undefined(name)
+
+    return undefined
+
+
+def _restore_docstrings(tree: ast.Module | ast.ClassDef, namespace: Any) -> None:
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name in namespace:
+            with suppress(AttributeError, TypeError):
+                namespace[node.name].__doc__ = ast.get_docstring(node, clean=False)
+                if isinstance(node, ast.ClassDef):
+                    _restore_docstrings(node, vars(namespace[node.name]))
