@@ -16,56 +16,37 @@ import sys
 import traceback
 import warnings
 import zipfile
-from collections import Counter, OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from fractions import Fraction
 from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from grader.judge.checks import assert_close
-from grader.program.assemble import Stubs, assemble
+from grader.program.assemble import assemble
 from grader.program.model import Layout
+from grader.program.stubs import Stubs
 from grader.sandbox.confine import limit_memory
 from grader.submission.files import Member, read_members
-from grader.wire.codec import Codec, Types
+from grader.wire.channel import decode, frame
+from grader.wire.codec import DECODED, Types
 from grader.wire.handles import Remote
+from grader.wire.inexact import Inexact
+from grader.wire.link import Link
 
 CASE_SECONDS, MEMORY_MB = 5, 2048
-ODD: list[Any] = [
-    None,
-    True,
-    0,
-    1,
-    -1,
-    -2,
-    3,
-    7,
-    624,
-    625,
-    2**24,
-    2**31,
-    2**63 - 1,
-    -(2**63),
-    0.5,
-    float("nan"),
-]
-ODD += ["", "|O8", "|V8", "|S0", "<U1", "|S99999", "<M8", "<f16", "generator 0", "float32", "Linear", "meta"]
-ODD += [
-    b"",
-    b"\xff" * 8,
-    bytes(48),
-    [],
-    [0],
-    [-1, 1],
-    [-1, -1],
-    [-2, 0],
-    [0, 2**40],
-    [7, 0, 2**24, 1],
-    {"a": 1},
-]
+SECRET = 1234.5
+ODD: list[Any] = [None, True, 0, 1, -1, -2, 3, 7, 8, -8, 16, 624, 625, 2**24, 2**31, 2**63 - 1, -(2**63)]
+ODD += [0.5, float("nan"), b"", b"\xff" * 8, bytes(48), {"a": 1}]
+ODD += ["", "|O", "|O8", "|V8", "|S0", "<U1", "|S99999", "<M8", "<f16", "Random", "float32", "Linear", "meta"]
+ODD += [[], [0], ["@", 1], ["@", 2], ["@", -1], [0, 2**40], ["range", 0, 2**24, 1], "copy", "handle"]
 SOURCE = '''import numpy as np
 from helper import (a,
     b)
@@ -126,61 +107,86 @@ def _samples(torch: Any) -> list[Callable[[], Any]]:
         lambda: {"a": {1, 2}, "b": Counter("ab"), "c": defaultdict(list, a=[1]), "d": OrderedDict(a=1)},
         lambda: (np.float32(1), np.str_("a"), np.dtype("i4"), np.array(["ab"]), np.zeros((0, 2))),
         lambda: np.arange(6.0).reshape(2, 3).T,
+        lambda: [(whole := np.arange(6.0)), whole[::-2], np.arange(9)[::3]],
+        lambda: [np.array([None, "a"]), np.ma.array([1, 2], mask=[False, True]), np.zeros(1, "i1,M8[D]")],
         lambda: [random.Random(0), np.random.RandomState(0), np.random.default_rng(0)],
+        lambda: [deque([1], 2), {1: 2}.items(), Fraction(1, 3), Decimal("1.5"), datetime(2024, 1, 2)],
+        lambda: [
+            KeyError("a"),
+            json.JSONDecodeError("b", "c", 0),
+            np.linalg.eigh(np.eye(2)),
+            io.BytesIO(b"a"),
+        ],
         lambda: lambda: None,
+        lambda: import_module("scipy.sparse").csr_array(np.eye(2)),
+        lambda: import_module("pandas").DataFrame({"a": [1, 2], "b": ["x", None]}).astype({"a": "category"}),
     ]
-    return samples + bool(torch) * [
-        lambda: [torch.ones(2, 3).T, torch.ones(2, dtype=torch.bfloat16), torch.int8, torch.device("cpu")],
-        lambda: torch.ones(2, requires_grad=True) * 2,
-        lambda: torch.nn.Sequential(torch.nn.Linear(2, 1), torch.nn.BatchNorm1d(1)),
-        lambda: torch.Generator().manual_seed(0),
-    ]
+    if torch:
+        samples += [
+            lambda: [
+                torch.ones(2, 3).T,
+                torch.ones(2, dtype=torch.bfloat16),
+                torch.int8,
+                torch.device("cpu"),
+            ],
+            lambda: [(whole := torch.ones(4, 2)), whole[1:, 0], torch.eye(2).to_sparse()],
+            lambda: torch.ones(2, requires_grad=True) * 2,
+            lambda: torch.nn.Sequential(torch.nn.Linear(2, 1), torch.nn.BatchNorm1d(1)),
+            lambda: torch.Generator().manual_seed(0),
+        ]
+    return samples
 
 
-def _refuse(*request: Any) -> None:
-    raise RuntimeError("the worker does not answer")
+class SilentLink(Link):
+    """One side of a link whose other side answers nothing."""
+
+    def __init__(self, types: Types, is_judge: bool) -> None:
+        self.is_judge = is_judge
+        super().__init__(types, {})
+
+    def send(self, operation: str, values: tuple[Any, ...]) -> None:
+        raise RuntimeError("the other side does not answer")
 
 
-def _use(value: Any, codec: Codec, depth: int = 0) -> None:
+def _use(value: Any, types: Types, depth: int = 0) -> None:
     """As a test would. It may raise, but the value must be of a type that the wire allows."""
-    assert value is None or isinstance(value, Remote | bytes) or codec.types.find(value)[1], type(value)
-    assert not (isinstance(value, np.ndarray | np.generic) and value.dtype.hasobject)
+    assert type(value) in DECODED or issubclass(type(value), Remote) or types.of(value), type(value)
+    if issubclass(type(value), np.ndarray) and value.dtype.kind == "f":
+        assert not (value == SECRET).any(), "the reply reads memory that the worker was never sent"
     uses: list[Callable[[Any], Any]] = [repr, lambda v: v == 1, lambda v: assert_close(v, [1.0, 2.0])]
     uses += [
         lambda v: v.random(),
         lambda v: v.sum().backward(),
-        lambda v: codec.types.torch.rand(700, generator=v),
+        lambda v: v @ np.ones(2),
+        lambda v: types.torch.rand(700, generator=v),
     ]
     for use in uses:
-        with suppress(Exception):
+        with suppress(Exception, Inexact):
             use(value)
-    if depth < 3 and isinstance(value, list | tuple | dict):
+    if depth < 3 and issubclass(type(value), list | tuple | dict):
         for part in list(value.values() if isinstance(value, dict) else value)[:10]:
-            _use(part, codec, depth + 1)
+            _use(part, types, depth + 1)
 
 
 def wire(rng: random.Random, types: Types) -> bool:
     """One call with a damaged reply. Returns whether the judge accepted it."""
-    judge, worker = Codec(types, True, _refuse), Codec(types, False, _refuse)
-    constant: list[Any] = [np.arange(4.0), {"a": 1}, *([types.torch.ones(2)] if types.torch else [])]
-    before = repr(constant)
-    (twin,) = worker.unpack(*judge.pack([constant]))
+    judge, worker = SilentLink(types, True).codec, SilentLink(types, False).codec
+    table = np.array([[1.0, SECRET]] * 4)
+    given: list[Any] = [table[:, 0], {"a": 1}, *([types.torch.ones(2)] if types.torch else [])]
+    (twin,) = worker.unpack(*decode(frame(judge.pack([given]))[4:]))
     twin[1]["b"] = rng.choice(_samples(types.torch))()
     for array in twin[::2]:
         array += 1
-    message = msgspec.msgpack.decode(msgspec.msgpack.encode(worker.pack([twin.pop(1)])))
+    message = decode(frame(worker.pack([twin.pop(1), twin[0][1:]]))[4:])
     damage_tree(rng, message, ODD)
     data = msgspec.msgpack.encode(message)
     try:
-        values = judge.unpack(
-            *msgspec.msgpack.decode(damage_bytes(rng, data) if rng.random() < 0.1 else data)
-        )
-    except Exception:  # the supervisor ends the worker
+        values = judge.unpack(*decode(damage_bytes(rng, data) if rng.random() < 0.1 else data))
+    except (Exception, Inexact):  # the supervisor ends the worker
         values = None
     else:
-        _use([values, constant], judge)
-    judge.undo()
-    assert repr(constant) == before, f"the next student would get {constant}"
+        _use([values, given], types)
+    assert (table[:, 1] == SECRET).all(), "the reply wrote to memory that the worker was never sent"
     return values is not None
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.wire.handles import Remote
+from grader.wire.handles import stands_in
 from grader.wire.lines import count_executed_lines
 
 Array = NDArray[Any]
@@ -41,7 +41,9 @@ def as_array(value: Any, what: str = "the result") -> Array:
         value = value.detach()
         value = (value.float() if value.is_floating_point() and value.element_size() < 4 else value).numpy()
     try:
-        array = np.asarray(None if isinstance(value, Remote) else value)
+        array = np.asarray(value)
+        if array.dtype == object and array.ndim:
+            array = np.asarray(array.tolist())
     except (ValueError, RuntimeError, TypeError):
         array = np.asarray(None)
     if array.dtype.kind not in "biuf":
@@ -169,9 +171,9 @@ def assert_gradient(
     assert_blocks_close(gradients, numerical, rtol=rtol, atol=atol, source="numerical")
 
 
-def count_lines(function: Callable[..., Any], *args: Any) -> tuple[Any, int]:
+def count_lines(function: Any, *args: Any) -> tuple[Any, int]:
     """The result of a call, and how many lines of Python it executed."""
-    if isinstance(function, Remote):
-        result, count = function._ask("count_lines", *args)
+    if stands_in(function):
+        result, count = function._wire.ask("count_lines", function, *args)
         return result, int(count)
     return count_executed_lines(function, *args)

@@ -1,4 +1,4 @@
-"""Length-prefixed MessagePack over a socket."""
+"""Length-prefixed MessagePack over a socket. The contents of large arrays follow their message, uncopied."""
 
 import socket
 from collections.abc import Callable
@@ -8,13 +8,40 @@ import msgspec
 
 from grader.limits import MB
 
-_encode = msgspec.msgpack.Encoder().encode
-decode = msgspec.msgpack.Decoder().decode
+
+class Bulk:
+    """Bytes that travel after their message, which holds only their number."""
+
+    def __init__(self, size: int, memory: Any = None) -> None:
+        self.size, self.memory = size, memory
+
+
+def frames(message: Any) -> list[Any]:
+    """What to send, in order."""
+    following = []
+
+    def defer(bulk: Bulk) -> msgspec.msgpack.Ext:
+        following.append(bulk.memory)
+        return msgspec.msgpack.Ext(0, bulk.size.to_bytes(8, "big"))
+
+    body = msgspec.msgpack.encode(message, enc_hook=defer)
+    return [len(body).to_bytes(4, "big") + body, *following]
 
 
 def frame(message: Any) -> bytes:
-    body = _encode(message)
-    return len(body).to_bytes(4, "big") + body
+    return b"".join(frames(message))
+
+
+def decode(body: bytes) -> Any:
+    """A message. If bulks follow it, a tuple of them is added to its end, for `Channel.receive_bulk`."""
+    bulks = []
+
+    def expect(code: int, size: memoryview) -> Bulk:
+        bulks.append(Bulk(int.from_bytes(size[:8], "big")))
+        return bulks[-1]
+
+    message = msgspec.msgpack.decode(body, ext_hook=expect)
+    return [*message, tuple(bulks)] if bulks else message
 
 
 class Oversized(Exception):
@@ -55,6 +82,17 @@ class Channel:
         self.received += end
         whole, self._buffer = self._buffer, self._buffer[end:]
         return memoryview(whole)[4:end].tobytes()
+
+    def receive_bulk(self, bulk: Bulk) -> None:
+        bulk.memory = bytearray(bulk.size)
+        early, self._buffer = self._buffer[: bulk.size], self._buffer[bulk.size :]
+        bulk.memory[: len(early)] = early
+        rest = memoryview(bulk.memory)[len(early) :]
+        while rest:
+            self._wait(False)
+            if not (count := self.socket.recv_into(rest)):
+                raise EOFError
+            rest = rest[count:]
 
     def _fill(self, size: int) -> None:
         while len(self._buffer) < size:

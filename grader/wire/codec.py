@@ -1,230 +1,241 @@
 """Turn values into messages and back, keeping the twins of mutable values in step for one test.
 
-A message is [twins that are new, twins that changed, computed tensors, the values, twins to forget].
-Each twin or handle has a number: the judge's are positive and the worker's negative.
+A message is [objects that are new, twins that changed, the graph, the values, twins to forget].
+A value is plain MessagePack, or [the name of its kind, its parts...], or ["@", its key].
+The judge's keys are positive and the worker's negative. A global generator's is the name of its kind.
 """
 
 import itertools
-import math
-import sys
-from collections.abc import Callable, Sequence
-from functools import partial
-from operator import is_
+from collections.abc import Sequence
 from typing import Any
 
-from grader.wire import judge_objects, values
-from grader.wire.handles import Remote
-from grader.wire.randomness import global_generators
-from grader.wire.values import MAX_ELEMENTS, Data, Frozen, Parts, Shared, require
+from grader.wire import arrays, judge_objects
+from grader.wire.handles import stands_in
+from grader.wire.inexact import Inexact
+from grader.wire.kinds import Container, Data, Fixed, Frozen, Parts, Peer, Shared, require
+from grader.wire.memory import Strided
+from grader.wire.origins import NAMED, package_of
+from grader.wire.places import Places
+from grader.wire.registry import HANDLES, Types
+from grader.wire.sizes import Sizes, TooComplex
+from grader.wire.twins import Twin, Twins, summary
 
-TWIN, COMPUTED = -1, -2  # any other tag is a position in Types.frozen
-HANDLE, PICKLE = -1, -2  # any other kind is a position in Types.shared
-MAX_DEPTH = 100
+__all__ = ["Codec", "TooComplex", "Types"]
+
+KEY, COPY = "@", "copy"
 PLAIN = {type(None), bool, float, bytes}
 DECODED = PLAIN | {int, str}
-
-
-class TooComplex(Exception):
-    pass
-
-
-def _has_links(change: list[Any]) -> bool:
-    return bool(change[2]) and change[2] != [None]
-
-
-class Types:
-    """What crosses as data. torch is imported only for an assignment that uses it."""
-
-    def __init__(self, with_torch: bool) -> None:
-        self.frozen, self.shared = list(values.FROZEN), list(values.SHARED)
-        self.torch: Any = None
-        if with_torch:
-            from grader.wire import tensors
-
-            self.torch, self.graphs = tensors.torch, tensors.Graphs  # type: ignore[attr-defined]
-            self.frozen += tensors.FROZEN
-            self.shared += tensors.SHARED
-        self.generators = global_generators(self.torch)
-        self._found: dict[type, tuple[int, Any]] = {}
-
-    def find(self, value: Any) -> tuple[int, Any]:
-        """Its Frozen or Shared, and that one's position."""
-        if (found := self._found.get(kind := type(value))) is None:
-            known: list[tuple[int, Any]] = [*enumerate(self.frozen), *enumerate(self.shared)]
-            found = next((pair for pair in known if issubclass(kind, pair[1].type)), (HANDLE, None))
-            self._found[kind] = found
-        return found
+# A first guess at what collecting garbage costs. A worker has far fewer objects to look through.
+COLLECTION_SECONDS = {True: 0.05, False: 0.001}
 
 
 class Codec:
-    def __init__(self, types: Types, is_judge: bool, ask: Callable[..., Any]) -> None:
-        self.types, self.is_judge, self.ask = types, is_judge, ask
-        self.graphs = types.graphs(ask) if types.torch else None
-        self.objects: dict[int | str, Any] = {}
+    def __init__(self, types: Types, link: Peer) -> None:
+        self.types, self.link, self.is_judge = types, link, link.is_judge
+        self.objects: dict[int | str, Any] = {}  # all but the twins
         self.exposed: set[int] = set()  # ids of the objects that the other side may operate on
-        self._keys: dict[int, int | str] = {}
-        self._states: dict[Any, tuple[Shared, Data, Parts]] = {}  # as the other side last saw them
-        self._undo: dict[int, tuple[Shared, Any, tuple[Data, Parts]]] = {}
-        self._numbers = itertools.count(1, 1) if is_judge else itertools.count(-1, -1)
-        self._stamps = {key: stamp() for key, (_, stamp) in types.generators.items()}
-        for key, (generator, _) in types.generators.items():
-            self.remember(key, generator)
+        self._keys: dict[int, Any] = {}
+        self._twins = Twins(self._keys, COLLECTION_SECONDS[self.is_judge])
+        self._places = Places(self._twins, self.is_judge)
+        self._graphs: Any = None
+        self._numbers = itertools.count(1, 1) if self.is_judge else itertools.count(-1, -1)
+        self._generator_states = {name: state() for name, (_, state) in types.generators.items()}
+        for name, (generator, _) in types.generators.items():
+            self.remember(name, generator)
+
+    @property
+    def graphs(self) -> Any:
+        self._graphs = self._graphs or self.types.graphs(self.link)
+        return self._graphs
 
     def remember(self, key: int | str, value: Any) -> Any:
         self.objects[key], self._keys[id(value)] = value, key
         return value
 
-    def undo(self) -> None:
-        """Take back the worker's changes: a test's constants must reach the next student as they were."""
-        for kind, value, state in reversed(self._undo.values()):
-            kind.write(value, *state)
+    def knows(self, value: Any) -> bool:
+        return id(value) in self._keys
 
     def pack(self, payload: Sequence[Any]) -> list[Any]:
         self._new: list[Any] = []
-        self._computed: list[Any] = []
-        known, changed, unused = list(self._states), [], []
+        self._touched: list[Twin] = []
+        changed = self._pack_changes()
         encoded = self._encode_all(payload)
-        for key in known:
-            kind, old_data, old_parts = self._states[key]
-            data, parts = kind.read(self.objects[key])
-            if data != old_data or len(parts) != len(old_parts) or not all(map(is_, parts, old_parts)):
-                self._update(key, data, parts)
-                changed.append([key, data, self._encode_all(parts)])
-            # Two references are this table's and getrefcount's own, so nothing else uses the value.
-            if sys.getrefcount(self.objects[key]) == 2 and not kind.is_pinned(self.objects[key]):
-                unused.append(key)
-        for key, (generator, stamp) in self.types.generators.items():
-            if (now := stamp()) != self._stamps[key]:
-                self._stamps[key] = now
-                changed.append([key, self.types.find(generator)[1].read(generator)[0], []])
         graph = None
-        if self.graphs and self._computed:
-            data, parts = self.graphs.send(self._computed)
-            graph = [data, self._encode_all(parts)]
-        self._computed = []
-        self._forget(unused)
-        return [self._new, changed, graph, encoded, unused]
+        if computed := self.types.torch and self.types.graphs.computed(twin.value for twin in self._touched):
+            number, inputs = self.graphs.send(computed)
+            graph = [number, self._encode_all(computed), self._encode_all(inputs)]
+        new, self._new, self._touched, computed = self._new, [], [], None
+        return [new, changed, graph, encoded, self._twins.release()]
 
-    def _update(self, key: Any, data: Data, parts: Parts) -> None:
-        kind, value = self._states[key][0], self.objects[key]
-        if self.is_judge and key > 0:
-            self._undo.setdefault(id(value), (kind, value, self._states[key][1:]))
-        self._states[key] = kind, data, parts
-
-    def _forget(self, keys: list[int]) -> None:
-        for key in keys:
-            del self._states[key], self._keys[id(self.objects.pop(key))]
+    def _pack_changes(self) -> list[Any]:
+        changed, found = [], self._twins.changes()
+        regions = self._twins.regions
+        moved = [t for t, _, _ in found if self._twins.layout(t) != regions.layouts.get(t.key)]
+        for twin in moved:
+            regions.remove(twin.key)
+        places = {twin.key: self._places.describe(twin) or [] for twin in moved}
+        for twin, data, parts in found:
+            twin.note(data, parts)
+            self._touched.append(twin)
+            changed.append([twin.key, data, self._encode_all(parts), places.get(twin.key)])
+        for name, (generator, state) in self.types.generators.items():
+            if (now := state()) != self._generator_states.get(name):
+                self._generator_states[name] = now
+                changed.append([name, self.types.named(name).read(generator)[0], [], None])
+        return changed
 
     def _encode_all(self, parts: Parts) -> list[Any]:
         encoded = []
         for part in parts:
-            exact = type(part)
-            if exact in PLAIN or exact is int and -(2**63) <= part < 2**63 or exact is str and part.isascii():
+            cls = type(part)
+            if cls in PLAIN or cls is int and -(2**63) <= part < 2**63 or cls is str and part.isascii():
                 encoded.append(part)
             elif (key := self._keys.get(id(part))) is not None:
-                encoded.append([TWIN, key])
-            elif type((found := self.types.find(part))[1]) is Frozen:
-                encoded.append([found[0], *self._encode_all(found[1].split(part))])
+                encoded.append([KEY, key])
+            elif type(kind := self.types.of(part)) is Frozen:
+                split = self.is_judge and kind.split_in_judge or kind.split
+                encoded.append([kind.name, *self._encode_all(split(part))])
             else:
-                encoded.append(self._introduce(part, *found))
+                encoded.append([KEY, self._introduce(part, kind)])
         return encoded
 
-    def _introduce(self, value: Any, index: int, kind: Any) -> Any:
-        if kind and not kind.accepts(value):
-            index, kind = HANDLE, None
-        if kind and self.graphs and isinstance(value, self.types.torch.Tensor) and not value.is_leaf:
-            self._computed.append(value)
-            return [COMPUTED, len(self._computed) - 1]
-        self.remember(key := next(self._numbers), value)
-        can_run = kind is None or hasattr(kind, "connect")
-        data, parts = kind.read(value) if kind else ([type(value).__name__], ())
-        if kind:
-            self._states[key] = kind, data, parts
-        if can_run and self.is_judge and judge_objects.is_copied(value):
-            pickled, parts = judge_objects.dump(value, partial(self._crosses_apart, is_module=bool(kind)))
-            index, data = PICKLE, [pickled]
-        elif can_run:
+    def _introduce(self, value: Any, kind: Any) -> int:
+        key, place = next(self._numbers), None
+        is_module = self.types.module and issubclass(type(value), self.types.module)
+        if self.is_judge and (stands_in(value) and (not is_module or value._wire)):
+            raise Inexact("an object of the student's is kept from an earlier test")
+        is_copied = self.is_judge and (kind is None or is_module) and judge_objects.is_copied(value)
+        if is_copied and (dumped := judge_objects.dump(value, self._crosses_apart)):
+            self._keep_copy(key, value, dumped[1])
+            self._new.append([key, COPY, [dumped[0]], self._encode_all(dumped[1]), None])
+            return key
+        if kind is None and (base := self.types.value_base(type(value))):
+            raise Inexact(f"the class {type(value).__name__} would arrive as a plain {base.__name__}")
+        if isinstance(kind, Shared):
+            twin = self._twins.add(key, value, kind)
+            data, parts = kind.read(value)
+            twin.note(data, parts)
+            self._touched.append(twin)
+            place = self._places.describe(twin)
+        else:
+            kind = kind or HANDLES
+            data, parts = kind.describe(self.remember(key, value), self.link)
+        if kind is HANDLES or is_module or kind.name == "named tuple class":
             self.exposed.add(id(value))
-        self._new.append([key, index, data, self._encode_all(parts)])
-        return [TWIN, key]
+        self._new.append([key, kind.name, data, self._encode_all(parts), place])
+        return key
 
-    def _crosses_apart(self, part: Any, is_module: bool) -> bool:
-        """A module's own lists and dicts are many, and its twin's state already covers them."""
-        kind = self.types.find(part)[1]
-        return isinstance(kind, Shared) and not (is_module and kind.type in (list, dict, set))
+    def _crosses_apart(self, part: Any) -> bool:
+        """Of the parts of a copied object: what is on both sides already, tensors, modules and generators."""
+        if (key := self._keys.get(id(part))) is not None and not issubclass(type(part), NAMED):
+            return key in self._twins.table or stands_in(part) or isinstance(key, str)
+        kind = self.types.of(part)
+        return isinstance(kind, Shared) and (package_of(part) == "torch" or "Random" in kind.name)
+
+    def _keep_copy(self, key: int, value: Any, parts: Parts) -> Any:
+        if issubclass(type(value), NAMED):
+            return self.remember(key, value)
+        twin = self._twins.add(key, value, self.types.of(value) or judge_objects.Copies())
+        twin.note(*twin.kind.read(value))
+        twin.watch_copy(parts)
+        return value
 
     def unpack(
         self, new: list[Any], changed: list[Any], graph: Any, payload: list[Any], unused: list[int]
-    ) -> Any:
+    ) -> list[Any]:
         self._pending = {key: description for key, *description in new}
-        self._received: Sequence[Any] = ()
-        if graph and self.graphs:
-            self._received = self.graphs.receive(graph[0], self._decode_all(graph[1]))
-        # A changed gradient may have changed its shape with its parameter, so values go before links.
-        for key, data, encoded in sorted(changed, key=_has_links):
-            value, parts = self.objects[key], self._decode_all(encoded)
-            if key in self._stamps:
-                self.types.find(value)[1].write(value, data, parts)
-                self._stamps[key] = self.types.generators[key][1]()
-            else:
-                self._update(key, data, parts)
-                self._states[key][0].write(value, data, parts)
+        self._touched = []
+        written = self._unpack_changes(changed)
+        if graph:
+            computed, inputs = self._decode_all(graph[1]), self._decode_all(graph[2])
         found = self._decode_all(payload)
         require(not self._pending)
+        if graph:
+            self.graphs.receive(graph[0], computed, inputs)
+        for twin in self._touched:
+            twin.note(*twin.kind.read(twin.value))
+            if self.is_judge and isinstance(twin.kind, arrays.MaskedArrays):
+                arrays.guard(twin.value, self.link.refuse)
+        for twin, data in written:
+            if summary(data) != twin.summary or twin.tangled & self._twins.table.keys():
+                raise Inexact(
+                    f"a change made in place to a {type(twin.value).__name__} cannot be sent across"
+                )
         if self.is_judge:
-            self._size(found + [self.objects[change[0]] for change in changed], 0, {})
-        self._received = ()
-        self._forget(unused)
+            Sizes(self._keys, self._twins.table).check(found + [twin.value for twin, _ in written])
+        self._touched = []
+        for key in unused:
+            self._twins.forget(key)
         return found
+
+    def _unpack_changes(self, changed: list[Any]) -> list[tuple[Twin, Data]]:
+        written = []
+        # Memory moves first, so that new views find it. Then values go before links, because a gradient
+        # may have changed its shape with its parameter.
+        for key, data, _, place in changed:
+            if place is not None:
+                twin = self._twins.table[key]
+                require(isinstance(twin.kind, Strided))
+                twin.kind.move(twin.value, data, self._places.read(data, place, self._find))  # type: ignore[attr-defined]
+                self._places.settle(twin, place)
+        for key, data, encoded, _ in sorted(changed, key=lambda change: change[2] not in ([], [None])):
+            if isinstance(key, str):
+                kind = self.types.named(key)
+                generator, state = self.types.generators[key]
+                kind.write(generator, data, ())
+                self._generator_states[key] = state()
+            else:
+                twin = self._twins.table[key]
+                twin.kind.write(twin.value, data, self._decode_all(encoded))
+                if isinstance(twin.kind, Strided):
+                    self._twins.locate(twin, self._twins.layout(twin))
+                self._touched.append(twin)
+                written.append((twin, data))
+        return written
 
     def _decode_all(self, parts: list[Any]) -> list[Any]:
         found = []
         for part in parts:
             if type(part) in DECODED:
                 found.append(part)
-            elif (tag := part[0]) == TWIN:
-                found.append(self._create(part[1]) if part[1] in self._pending else self.objects[part[1]])
-            elif tag == COMPUTED:
-                found.append(self._received[part[1]])
+            elif part[0] == KEY:
+                found.append(self._find(part[1]))
             else:
-                found.append(self.types.frozen[tag].join(*self._decode_all(part[1:])))
+                found.append(self.types.named(part[0]).join(*self._decode_all(part[1:])))
         return found
 
-    def _create(self, key: int) -> Any:
-        require((key < 0) == self.is_judge and key not in self.objects)
-        index, data, encoded = self._pending.pop(key)
-        if index == HANDLE:
-            return self.remember(key, Remote(self.ask, str(data[0])[:100]))
-        if index == PICKLE:
-            require(not self.is_judge)
-            value = self.remember(key, judge_objects.load(data[0], self._decode_all(encoded)))
-            if kind := self.types.find(value)[1]:
-                self._states[key] = kind, *kind.read(value)
-            return value
-        kind = self.types.shared[index]
-        value = self.remember(key, kind.create(data))
-        if hasattr(kind, "connect"):
-            kind.connect(value, self.ask)
-        kind.fill(value, data, parts := self._decode_all(encoded))
-        self._states[key] = kind, data, parts
-        return value
+    def _find(self, key: int) -> Any:
+        if key in self._pending:
+            return self._create(key)
+        return twin.value if (twin := self._twins.table.get(key)) else self.objects[key]
 
-    def _size(self, parts: Parts, depth: int, sizes: dict[int, int]) -> int:
-        """Refuse a value that holds itself, or that repeats its parts until looking at it would never end."""
-        total = len(parts)
-        for part in parts:
-            if type(part) in (str, bytes, range):
-                total += len(part) // (1 if type(part) is range else 8)
-            elif type(part) not in DECODED:
-                if id(part) not in sizes:
-                    if depth == MAX_DEPTH:
-                        raise TooComplex
-                    state = self._states.get(self._keys.get(id(part)))
-                    inner = part if type(part) in (tuple, frozenset) else state[2] if state else ()
-                    is_array = state and hasattr(type(part), "itemsize")
-                    own = math.prod(part.shape) * part.itemsize // 8 if is_array else 0
-                    sizes[id(part)] = own + self._size(inner, depth + 1, sizes)
-                total += sizes[id(part)]
-        if total > MAX_ELEMENTS:
+    def _create(self, key: int) -> Any:
+        require((key < 0) == self.is_judge and key not in self.objects and key not in self._twins.table)
+        if (description := self._pending[key]) is None:  # it is among its own parts
             raise TooComplex
-        return total
+        name, data, encoded, place = description
+        kind = None if name == COPY else self.types.named(name)
+        if isinstance(kind, Container):
+            del self._pending[key]
+            twin = self._twins.add(key, kind.empty(data, self.link), kind)
+            kind.write(twin.value, data, self._decode_all(encoded))
+            if stands_in(twin.value) and not self.is_judge:
+                self.exposed.add(id(twin.value))
+            self._touched.append(twin)
+            return twin.value
+        self._pending[key] = None
+        parts, where = self._decode_all(encoded), self._places.read(data, place, self._find)
+        del self._pending[key]
+        if kind is None:
+            require(not self.is_judge)
+            return self._keep_copy(key, judge_objects.load(data[0], parts), parts)
+        if isinstance(kind, Fixed):
+            return self.remember(key, kind.create(data, parts, self.link))
+        is_strided = isinstance(kind, Strided)
+        twin = self._twins.add(
+            key, kind.create_at(data, parts, where) if is_strided else kind.create(data, parts), kind
+        )
+        if is_strided:
+            self._places.settle(twin, place)
+        self._touched.append(twin)
+        return twin.value

@@ -2,49 +2,97 @@
 
 import io
 import pickle
-import sys
-from collections.abc import Callable, Iterator
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from collections.abc import Callable, Collection, Iterator
+from types import MethodType, ModuleType
 from typing import Any
 
-LIBRARIES = {"numpy", "torch", "scipy", "pandas", "sklearn"}
-LIBRARIES |= {"collections", "datetime", "decimal", "fractions", "math", "_operator", "pathlib"}
-ATOMS = {str, bool, int, float, type(None), tuple}
-NAMED = (type, FunctionType, BuiltinFunctionType)
+from grader.wire.handles import stands_in
+from grader.wire.inexact import Inexact
+from grader.wire.kinds import Data, Parts, Shared
+from grader.wire.origins import NAMED, is_authored, module_of, package_of
+
+COPIED = {"numpy", "torch", "scipy", "pandas", "sklearn", "pytz", "dateutil"}
+COPIED |= {"collections", "datetime", "decimal", "fractions", "math", "_operator", "pathlib", "re", "array"}
+ATOMS = {str, bytes, bool, int, float, type(None), tuple}
+MODULE_STATE: tuple[str, ...] = (
+    "training",
+    "_parameters",
+    "_buffers",
+    "_modules",
+)  # which a module's twin keeps in step
+LEARNT = ("state", "param_groups", "last_epoch", "_step_count", "_last_lr", "best", "num_bad_epochs")
+# Of the attributes that the test's author did not write, these show nothing and reach nothing.
+NAMES = {"__name__", "__qualname__", "__doc__"}
+OF_FILES = {
+    "read",
+    "readline",
+    "readlines",
+    "write",
+    "writelines",
+    "flush",
+    "seek",
+    "tell",
+    "close",
+    "closed",
+}
+OF_GENERATORS = {"send", "close"}
+OF_MODULES = {"forward", "register_forward_hook", "register_forward_pre_hook", "register_full_backward_hook"}
 
 
-def _package(value: Any) -> str:
-    return str((value if isinstance(value, NAMED) else type(value)).__module__).partition(".")[0]
-
-
-def _is_authored(value: Any) -> bool:
-    return (package := _package(value)) not in LIBRARIES and package not in sys.stdlib_module_names
+def _is_module(value: Any) -> bool:
+    return not issubclass(type(value), type) and hasattr(type(value), "register_forward_hook")
 
 
 def is_copied(value: Any) -> bool:
     # An iterator is used up in one place, and a hook on a module must fire where the test can see it.
-    if isinstance(value, Iterator | MethodType):
+    if isinstance(value, Iterator | MethodType | ModuleType):
         return False
-    if _package(value) == "torch" and not isinstance(value, type) and hasattr(value, "_forward_hooks"):
-        return not (value._forward_hooks or value._forward_pre_hooks or "_ask" in vars(value))
-    return _package(value) in LIBRARIES or (_package(value) == "builtins" and isinstance(value, NAMED))
+    if _is_module(value) and (value._forward_hooks or value._forward_pre_hooks):
+        return False
+    return package_of(value) in COPIED or package_of(value) == "builtins" and isinstance(value, NAMED)
 
 
-def dump(value: Any, is_shared: Callable[[Any], bool]) -> tuple[bytes, list[Any]]:
-    """A pickle, and the parts that it leaves out because they cross in their own way."""
-    parts: list[Any] = []
-
+def _pickle(value: Any, persistent_id: Callable[[Any], int | None]) -> bytes:
     class Pickler(pickle.Pickler):
         def persistent_id(self, part: Any) -> int | None:
-            if type(part) in ATOMS or part is value:
-                return None
-            if not (is_shared(part) or _is_authored(part) or isinstance(part, MethodType)):
-                return None
-            parts.append(part)
-            return len(parts) - 1
+            return None if type(part) in ATOMS or part is value else persistent_id(part)
 
     Pickler(stream := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(value)
-    return stream.getvalue(), parts
+    return stream.getvalue()
+
+
+def dump(value: Any, crosses_apart: Callable[[Any], bool]) -> tuple[bytes, list[Any]] | None:
+    """A pickle, and the parts that it leaves out because they cross in their own way."""
+    parts: list[Any] = []
+    learnt = {id(part) for part in _learnt(value).values()}
+
+    def leave_out(part: Any) -> int | None:
+        is_apart = id(part) in learnt or crosses_apart(part) or is_authored(part) or type(part) is MethodType
+        if not is_apart and not _learnt(part):
+            return None
+        parts.append(part)
+        return len(parts) - 1
+
+    try:
+        return _pickle(value, leave_out), parts
+    except Exception:
+        return None
+
+
+def _learnt(value: Any) -> dict[str, Any]:
+    if not module_of(value).startswith("torch.optim") or issubclass(type(value), NAMED):
+        return {}
+    return {name: vars(value)[name] for name in LEARNT if name in vars(value)}
+
+
+class Copies(Shared):
+    """Only what an optimiser or a scheduler learns is kept in step. Any other change is refused."""
+
+    def read(self, value: Any) -> tuple[Data, Parts]:
+        return [*(learnt := _learnt(value))], [*learnt.values()]
+
+    def write(self, value: Any, data: Data, parts: Parts) -> None:
+        vars(value).update(zip(_learnt(value), parts, strict=True))
 
 
 def load(data: bytes, parts: list[Any]) -> Any:
@@ -57,11 +105,36 @@ def load(data: bytes, parts: list[Any]) -> Any:
     return Unpickler(io.BytesIO(data)).load()
 
 
-def public_attribute(value: Any, name: str) -> Any:
+def fingerprint(value: Any, apart: Collection[int]) -> bytes | None:
+    """It changes when a copied object does, except in the parts with these ids."""
+    if _is_module(value) or _learnt(value):
+        state = value.__getstate__() if hasattr(value, "__getstate__") else vars(value)
+        value = [(name, item) for name, item in state.items() if name not in MODULE_STATE + LEARNT]
+        value = [(name, item) for name, item in value if not isinstance(item, dict | set) or item]
+    try:
+        return _pickle(value, lambda part: id(part) if id(part) in apart or stands_in(part) else None)
+    except Exception:
+        return None
+
+
+def attribute(value: Any, name: str) -> Any:
     """What the author put there, and so never a frame, a function's globals or a library's internals."""
-    if not name.startswith("_") and not isinstance(value, ModuleType | FunctionType):
-        owners = (value if isinstance(value, type) else type(value)).__mro__
-        is_own = not isinstance(value, type) and name in getattr(value, "__dict__", ())
-        if is_own or any(name in vars(owner) and _is_authored(owner) for owner in owners):
-            return getattr(value, name)
-    raise AttributeError(f"{type(value).__name__!r} object has no attribute {name!r}")
+    owners = (value if isinstance(value, type) else type(value)).__mro__
+    owner = next((owner for owner in owners if name in vars(owner)), None)
+    is_public = not name.startswith("_") and not isinstance(value, ModuleType)
+    is_own = is_authored(owner) if owner else not isinstance(value, type)
+    if is_public and is_own or name in NAMES or name in _harmless(value):
+        return getattr(value, name)
+    if not hasattr(value, name):
+        raise AttributeError(f"{type(value).__name__!r} object has no attribute {name!r}")
+    if name in ("__dict__", "__annotations__", "__type_params__") and not getattr(value, name):
+        return type(getattr(value, name))()  # `functools.wraps` reads these
+    raise Inexact(f"the code reads `{name}` of the test's {type(value).__name__}")
+
+
+def _harmless(value: Any) -> Collection[str]:
+    if isinstance(value, io.IOBase):
+        return OF_FILES
+    if isinstance(value, Iterator):
+        return OF_GENERATORS
+    return OF_MODULES if _is_module(value) else ()

@@ -7,7 +7,12 @@ from types import FrameType
 from typing import Any
 
 # Printing a larger array for debugging, or sending it to the judge, is no loop of the student's.
-UNCOUNTED = ("arrayprint.py", "_tensor_str.py", os.path.join("wire", "link.py"))
+UNCOUNTED = ("arrayprint.py", "_tensor_str.py", "warnings.py")
+WIRE = os.path.dirname(__file__)
+
+
+def _is_uncounted(file: str) -> bool:
+    return file.endswith(UNCOUNTED) or file.startswith(WIRE)
 
 
 def count_executed_lines(function: Callable[..., Any], *args: Any) -> tuple[Any, int]:
@@ -16,7 +21,7 @@ def count_executed_lines(function: Callable[..., Any], *args: Any) -> tuple[Any,
 
     def trace(frame: FrameType, event: str, arg: Any) -> Any:
         nonlocal count
-        if event == "call" and not muted and frame.f_code.co_filename.endswith(UNCOUNTED):
+        if event == "call" and not muted and _is_uncounted(frame.f_code.co_filename):
             muted.append(frame)
         elif event == "return" and muted == [frame]:
             muted.clear()

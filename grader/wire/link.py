@@ -1,136 +1,178 @@
-"""One test's conversation. Either side may ask before it answers, so calls nest as in one process."""
+"""One test's conversation. Either side may ask before it answers, so calls nest as in one process.
+
+A message is [the operation, *what the codec packs]. Its values begin with the settings that have changed
+and with the sender's news, which only a worker has.
+"""
 
 import copy
-import operator
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
-from grader.wire.channel import frame
+from grader.wire import judge_objects
+from grader.wire.channel import frames
+from grader.wire.classes import clean
 from grader.wire.codec import Codec, Types
-from grader.wire.handles import Frames, RemoteError, remote_error
+from grader.wire.handles import SPECIAL, Frames, ancestry
 from grader.wire.inexact import Inexact
-from grader.wire.judge_objects import public_attribute
+from grader.wire.kinds import require
 from grader.wire.lines import count_executed_lines
+from grader.wire.origins import is_authored
+from grader.wire.settings import Settings
+
+__all__ = ["Link", "Operations", "clean"]
 
 Operations = Mapping[str, Callable[..., Any]]
 
+
+def _special(value: Any, name: str, args: Any, kwargs: Any) -> Any:
+    """Python looks a special method up on the type alone."""
+    require(name in SPECIAL)
+    method = next(vars(cls)[name] for cls in type(value).__mro__ if name in vars(cls))
+    bound = method.__get__(value, type(value)) if hasattr(type(method), "__get__") else method
+    return bound(*args, **dict(kwargs))
+
+
+def _special_in_judge(value: Any, name: str, args: Any, kwargs: Any) -> Any:
+    if not is_authored(value):
+        if name in ("__repr__", "__str__", "__format__"):  # that of a `partial` shows its arguments
+            return f"<{type(value).__name__}>"
+        if name in ("__setitem__", "__delitem__"):
+            raise Inexact(f"the code changes the test's {type(value).__name__}")
+    return _special(value, name, args, kwargs)
+
+
 ON_HANDLES: dict[str, Callable[..., Any]] = {
     "call": lambda function, args, kwargs: function(*args, **dict(kwargs)),
-    "iter": iter,
-    "next": next,
-    "len": len,
-    "getitem": operator.getitem,
-    "copy": copy.deepcopy,
-    "getattr": public_attribute,
+    "copy": copy.copy,
+    "deepcopy": copy.deepcopy,
+    "isinstance": isinstance,
+    "issubclass": issubclass,
 }
+IN_JUDGE: Operations = ON_HANDLES | {"getattr": judge_objects.attribute, "special": _special_in_judge}
 IN_WORKER: Operations = ON_HANDLES | {
     "getattr": getattr,
     "setattr": setattr,
+    "delattr": delattr,
+    "dir": dir,
+    "bases": lambda cls: tuple((base, ancestry(base)) for base in cls.__bases__),
+    "special": _special,
     "count_lines": count_executed_lines,
 }
 
 
-def clean(text: Any) -> str:
-    """A lone surrogate could be neither stored nor printed."""
-    return str(text).encode(errors="replace").decode()
-
-
 class Link:
-    """Subclasses say how a message travels, and what becomes of an exception."""
+    """Subclasses say how a message travels."""
 
     is_judge: bool
 
     def __init__(self, types: Types, operations: Operations) -> None:
         self.operations = operations
-        self.codec = Codec(types, self.is_judge, self.ask)
+        self.codec = Codec(types, self)
+        self.settings = Settings(self.is_judge)
         self.is_open = True
         self.refusal: Inexact | None = None
-        self._torch = types.torch
-        self._raised: list[BaseException] = []
+        self._is_coding = False
         self._turn = threading.RLock()
+
+    @property
+    def can_ask(self) -> bool:
+        return self.is_open and not self._is_coding and not self.refusal
+
+    def is_value_type(self, cls: type) -> bool:
+        return self.codec.types.value_base(cls) not in (None, self.codec.types.module)
 
     def ask(self, operation: str, *args: Any) -> Any:
         if not self.is_open:
+            if self.is_judge:
+                raise Inexact("an object of the student's is kept from an earlier test")
             raise RuntimeError("this object belongs to a test that has ended")
         with self._turn:
+            if self.refusal:
+                raise self.refusal
+            if self._is_coding:
+                self.refuse("an object of the other side is needed to make a value cross")
             self.send(operation, args)
             while True:
-                operation, with_grad, values = self.receive()
+                operation, values = self.receive()
                 if operation == "return":
                     return values[0]
                 if operation == "raise":
                     raise self._exception(*values)
-                self.answer(operation, with_grad, values)
+                self.answer(operation, values)
 
     def refuse(self, reason: str) -> NoReturn:
         """The reason is kept, so that no `except` in a test can hide it."""
-        self.refusal = self.refusal or Inexact(reason)
+        self.refusal = self.refusal or Inexact(clean(reason)[:300])
         raise self.refusal
 
     def send(self, operation: str, values: tuple[Any, ...]) -> None:
         raise NotImplementedError
 
-    def receive(self) -> tuple[str, bool, list[Any]]:
+    def receive(self) -> tuple[str, list[Any]]:
         raise NotImplementedError
 
-    def write(self, operation: str, values: tuple[Any, ...]) -> bytes:
-        with_grad = bool(self._torch and self._torch.is_grad_enabled())
-        return frame([operation, with_grad, *self.codec.pack(values)])
+    def news(self) -> tuple[Any, ...]:
+        return ()
 
-    def read(self, message: list[Any]) -> tuple[str, bool, list[Any]]:
-        return message[0], bool(message[1]), self.codec.unpack(*message[2:])
+    def hear(self, *news: Any) -> None:
+        pass
 
-    def answer(self, operation: str, with_grad: bool, args: list[Any]) -> None:
+    def frames(self, error: BaseException) -> Frames:
+        return ()
+
+    def write(self, operation: str, values: tuple[Any, ...]) -> list[Any]:
+        self._is_coding = True
         try:
-            if self._torch and with_grad != self._torch.is_grad_enabled():
-                with self._torch.set_grad_enabled(with_grad):
-                    result = self._perform(operation, args)
-            else:
-                result = self._perform(operation, args)
+            return frames(
+                [operation, *self.codec.pack((self.settings.changes() or None, self.news() or None, *values))]
+            )
+        except Inexact as error:
+            self.refuse(str(error))
+        finally:
+            self._is_coding = False
+
+    def read(self, message: list[Any]) -> tuple[str, list[Any]]:
+        self._is_coding = True
+        try:
+            settings, news, *values = self.codec.unpack(*message[1:])
+            self.settings.apply(settings or ())
+            if news:
+                self.hear(*news)
+            return str(message[0]), values
+        except Inexact as error:
+            self.refuse(str(error))
+        finally:
+            self._is_coding = False
+
+    def answer(self, operation: str, args: list[Any]) -> None:
+        try:
+            result = self._perform(operation, args)
+        except Inexact as error:
+            self.refuse(str(error))
         except BaseException as error:
-            if self.is_judge and not isinstance(error, Exception):
+            if self.is_judge and not isinstance(error, Exception) and "is_remote" not in vars(error):
                 raise
-            self.send("raise", self._describe(error))
+            self.send("raise", (error, self.frames(error)))
         else:
-            # Twins that only the arguments held can now be forgotten.
-            args.clear()
+            args.clear()  # twins that only the arguments held can now be forgotten
             self.send("return", (result,))
 
     def _perform(self, operation: str, args: list[Any]) -> Any:
         if operation in self.operations:
             return self.operations[operation](*args)
-        if operation == "backward" and self.codec.graphs:
+        if operation == "backward":
             return self.codec.graphs.backward(*args)
         if not self.is_judge:
             return IN_WORKER[operation](*args)
-        if operation not in ON_HANDLES or id(args[0]) not in self.codec.exposed:
-            raise TypeError("the test's objects cannot be used in that way")
-        return ON_HANDLES[operation](*args)
+        target = args[-1] if operation in ("isinstance", "issubclass") else args[0]
+        if operation not in IN_JUDGE or id(target) not in self.codec.exposed:
+            raise Inexact(f"the code uses `{operation}` on the test's {type(target).__name__}")
+        return IN_JUDGE[operation](*args)
 
-    def frames(self, error: BaseException) -> Frames:
-        return ()
-
-    def _describe(self, error: BaseException) -> tuple[Any, ...]:
-        base = next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == "builtins")
-        try:
-            # A failed check's message may hold the expected value.
-            text = "" if self.is_judge and isinstance(error, AssertionError) else str(error)[:2000]
-        except Exception:
-            text = ""
-        # If it began on the other side, that side raises its original again.
-        came_from = error.number if isinstance(error, RemoteError) and error.link is self else -1
-        name = error.type_name if isinstance(error, RemoteError) else type(error).__name__
-        self._raised.append(error.with_traceback(None) if self.is_judge else error)
-        return base, name, text, self.frames(error), len(self._raised) - 1, came_from
-
-    def _exception(
-        self, base: str, name: str, text: str, frames: Any, number: int, came_from: int
-    ) -> BaseException:
-        frames = tuple((clean(origin), int(line), clean(definition)) for origin, line, definition in frames)
-        if came_from >= 0:
-            error = self._raised[came_from]
-        else:
-            error = remote_error(str(base), clean(name)[:100], clean(text)[:2000], self, int(number))
-        vars(error)["frames"] = frames
+    def _exception(self, error: BaseException, frames: Any) -> BaseException:
+        """If it began on this side, it is the original again."""
+        vars(error)["frames"] = tuple(
+            (clean(origin), int(line), clean(name)) for origin, line, name in frames
+        )
         return error

@@ -1,14 +1,21 @@
-"""The global generators of `random`, NumPy and torch, which both sides of the wire keep in step."""
+"""Random generators on the wire. Both sides also keep the global ones in step."""
 
-import ctypes
 import random
 import sys
+from array import array
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from grader.wire.inexact import Inexact
+from grader.wire.kinds import Container, Data, Parts, Peer, require
+
 _entropy = random.Random()
+
+# These can be weakly referenced, as NumPy's own cannot.
+RandomState = type("RandomState", (np.random.RandomState,), {})
+Generator = type("Generator", (np.random.Generator,), {})
 
 
 def seed_generators(seed: int) -> None:
@@ -19,28 +26,66 @@ def seed_generators(seed: int) -> None:
         torch.default_generator.manual_seed(seed % 2**63)
 
 
-def _memory(value: Any, kind: type) -> memoryview:
-    """The fields of an object that is written in C."""
-    start = object.__basicsize__
-    return memoryview((ctypes.c_char * (kind.__basicsize__ - start)).from_address(id(value) + start))
-
-
-def global_generators(torch: Any) -> dict[str, tuple[Any, Callable[[], Any]]]:
-    """Each with a stamp that changes when it does. Asking for the state itself would double a call's cost."""
-    python, numpy = vars(random)["_inst"], np.random.mtrand._rand
-    bits = numpy._bit_generator
-    words = _memory(python, random.Random.__mro__[1])
-    cached, twister = _memory(numpy, type(numpy)), _memory(bits, type(bits))
-    found = {
-        "generator of random": (python, lambda: (words.tobytes(), python.gauss_next)),
-        "generator of numpy": (numpy, lambda: (cached.tobytes(), twister.tobytes())),
-    }
-    if torch:
-        default = torch.default_generator
-        return found | {"generator of torch": (default, lambda: default.get_state().numpy().tobytes())}
-    return dict(found)
-
-
 def remove_entropy() -> None:
     """Make even an unseeded `default_rng()` repeatable, so that grading twice gives one score."""
     vars(np.random.bit_generator)["randbits"] = _entropy.getrandbits
+
+
+class PythonGenerators(Container):
+    name, types = "Random", (random.Random,)
+
+    def read(self, value: Any) -> tuple[Data, Parts]:
+        _, words, gauss = value.getstate()
+        return [array("I", words).tobytes(), gauss], ()
+
+    def write(self, value: Any, data: Data, parts: Parts) -> None:
+        value.setstate((3, tuple(array("I", data[0])), data[1] and float(data[1])))
+
+
+class LegacyGenerators(Container):
+    name, types = "RandomState", (RandomState, np.random.RandomState)
+
+    def read(self, value: Any) -> tuple[Data, Parts]:
+        state = _state(value.get_state(legacy=False), "MT19937")
+        return [
+            state["state"]["key"].tobytes(),
+            state["state"]["pos"],
+            state["has_gauss"],
+            state["gauss"],
+        ], ()
+
+    def write(self, value: Any, data: Data, parts: Parts) -> None:
+        require(0 <= data[1] <= 624)  # NumPy would read memory from any position
+        value.set_state(("MT19937", np.frombuffer(data[0], np.uint32), *data[1:]))
+
+
+class Generators(Container):
+    name, types = "Generator", (Generator, np.random.Generator)
+
+    def read(self, value: Any) -> tuple[Data, Parts]:
+        state = _state(value.bit_generator.state, "PCG64")
+        words = state["state"]
+        return [hex(words["state"]), hex(words["inc"]), state["has_uint32"], state["uinteger"]], ()
+
+    def empty(self, data: Data, link: Peer) -> Any:
+        return Generator(np.random.PCG64(int(data[0], 16)))
+
+    def write(self, value: Any, data: Data, parts: Parts) -> None:
+        words = {"state": int(data[0], 16), "inc": int(data[1], 16) | 1}
+        spare = {"has_uint32": data[2], "uinteger": data[3]}
+        value.bit_generator.state = {"bit_generator": "PCG64", "state": words, **spare}
+
+
+def _state(state: dict[str, Any], usual: str) -> dict[str, Any]:
+    if state["bit_generator"] != usual:
+        raise Inexact(f"a generator that uses {state['bit_generator']} cannot cross")
+    return state
+
+
+KINDS = [PythonGenerators(), LegacyGenerators(), Generators()]
+
+# By the name of its kind: each global generator, and the quickest way to its state.
+GLOBAL_GENERATORS: dict[str, tuple[Any, Callable[[], Any]]] = {
+    "Random": (vars(random)["_inst"], random.getstate),
+    "RandomState": (np.random.mtrand._rand, lambda: KINDS[1].read(np.random.mtrand._rand)),
+}

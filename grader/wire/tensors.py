@@ -1,164 +1,183 @@
-"""Tensors, modules and gradients on the wire."""
+"""Tensors and torch's generators on the wire."""
 
 import ctypes
-import math
 import struct
+import weakref
 from collections.abc import Callable, Sequence
-from functools import cache
-from operator import index
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.autograd import grad  # bound now: a ban on autograd is not for the wire
-from torch.autograd.function import once_differentiable
-from torch.autograd.graph import GradientEdge
 
-from grader.wire.values import Data, Frozen, Parts, Shared, checked_shape, require
+from grader.wire.arrays import view_of
+from grader.wire.inexact import Inexact
+from grader.wire.kinds import Container, Data, Frozen, Parts, require
+from grader.wire.memory import BULK_BYTES, Layout, Place, Strided, checked_shape, content, elements
 
 NAMES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
 DTYPES = {name: getattr(torch, name) for name in NAMES.split()}
 DTYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
-LAYERS = {
-    name: kind for name, kind in vars(nn).items() if isinstance(kind, type) and issubclass(kind, nn.Module)
-}
-SLOTS = ("_parameters", "_buffers", "_modules")
+SPARSE = {str(layout): layout for layout in (torch.sparse_coo, torch.sparse_csr, torch.sparse_csc)}
+LAZY: dict[str, Any] = {cls.__name__: cls for cls in (nn.UninitializedParameter, nn.UninitializedBuffer)}
 
 
-def _address(tensor: Tensor) -> int:
-    """Where its values lie, in order, or else 0. Copying them directly is several times as fast as torch."""
-    is_plain = tensor.layout is torch.strided and not (tensor.is_conj() or tensor.is_neg())
-    return tensor.data_ptr() if is_plain and tensor.is_contiguous() else 0
+def _layout(tensor: Tensor) -> Layout:
+    size = tensor.itemsize
+    return Layout(tensor.data_ptr(), tuple(tensor.shape), tuple([n * size for n in tensor.stride()]), size)
 
 
-def _content(tensor: Tensor) -> Data:
-    if address := _address(tensor):
-        return [DTYPE_NAMES[tensor.dtype], [*tensor.shape], ctypes.string_at(address, tensor.nbytes), []]
-    dense = tensor if tensor.layout is torch.strided else tensor.to_dense()
-    # The order of the strides, because `view` works on some layouts only.
-    order = [] if dense.is_contiguous() else sorted(range(dense.ndim), key=dense.stride, reverse=True)
-    raw = dense.detach().view(torch.int16) if dense.dtype is torch.bfloat16 else dense
-    return [DTYPE_NAMES[tensor.dtype], list(tensor.shape), raw.numpy(force=True).tobytes(), order]
+def _describe(tensor: Tensor) -> Data:
+    """Its memory is read in place, because `numpy()` would forbid resizing it ever after."""
+    if tensor.dtype not in DTYPE_NAMES or not tensor.is_cpu or tensor.is_nested:
+        raise Inexact(f"a tensor of {tensor.dtype} on the device {tensor.device} cannot cross")
+    if tensor.is_conj() or tensor.is_neg():
+        tensor = tensor.detach().resolve_conj().resolve_neg()
+    if tensor.nbytes < BULK_BYTES and (tensor.is_contiguous() or not tensor.nbytes):
+        held: Any = ctypes.string_at(tensor.data_ptr(), tensor.nbytes)
+    else:
+        held = content(_layout(tensor).window(tensor))
+    return [DTYPE_NAMES[tensor.dtype], [*tensor.shape], held]
 
 
-def _tensor(name: str, shape: list[int], content: bytes, order: list[int]) -> Tensor:
-    dtype = DTYPES[name]
-    require(math.prod(map(index, checked_shape(shape))) * dtype.itemsize == len(content))
-    tensor = torch.empty(shape, dtype=dtype, device="cpu")
-    require(_overwrite(tensor, content) or not content)
-    if order:
-        inverse = [order.index(axis) for axis in range(len(order))]
-        return tensor.permute(order).contiguous().permute(inverse).clone()  # so that it is not a view
+def _overwrite(tensor: Tensor, held: Any) -> None:
+    if type(held) is bytes and tensor.is_contiguous():
+        require(len(held) == tensor.nbytes)
+        ctypes.memmove(tensor.data_ptr(), held, len(held))
+    else:
+        _layout(tensor).window(tensor)[...] = elements(held, f"V{tensor.itemsize}", tensor.shape)
+
+
+def _build(data: Data, place: Place | None = None) -> Tensor:
+    dtype, shape = DTYPES[data[0]], checked_shape(data[1])
+    elements(data[2], f"V{dtype.itemsize}", shape)  # checks its size before anything is allocated
+    if place is None:
+        tensor = torch.empty(shape, dtype=dtype, device="cpu")
+    else:
+        layout, parent = place
+        require(layout.itemsize == dtype.itemsize and all(n % dtype.itemsize == 0 for n in layout.strides))
+        strides = [n // dtype.itemsize for n in layout.strides]
+        if isinstance(parent, Tensor):
+            offset, rest = divmod(layout.address - parent.untyped_storage().data_ptr(), dtype.itemsize)
+            require(not rest)
+            return _on_storage(parent.untyped_storage(), dtype, offset, shape, strides)
+        if parent is not None and parent.flags.writeable:
+            same = np.int16 if dtype is torch.bfloat16 else data[0]
+            return torch.from_numpy(view_of(parent, np.dtype(same), layout)).view(dtype).detach()
+        tensor = torch.empty_strided(shape, strides, dtype=dtype, device="cpu")
+    _overwrite(tensor, data[2])
     return tensor
 
 
-def _overwrite(tensor: Tensor, content: bytes) -> bool:
-    require(isinstance(content, bytes) and len(content) == tensor.nbytes)
-    return bool((address := _address(tensor)) and ctypes.memmove(address, content, len(content)))
+def _on_storage(
+    storage: Any, dtype: Any, offset: int, shape: Sequence[int], strides: Sequence[int]
+) -> Tensor:
+    return torch.empty(0, dtype=dtype, device="cpu").set_(storage, offset, shape, strides)
 
 
-class Tensors(Shared):
-    type = Tensor
-
-    def accepts(self, value: Any) -> bool:
-        return value.dtype in DTYPE_NAMES and value.is_cpu and not value.is_nested
-
-    def read(self, value: Any) -> tuple[Data, Parts]:
-        gradient = value.grad if (is_leaf := value.is_leaf) else None
-        if gradient is not None and not gradient.is_leaf:
-            gradient = gradient.detach()
-        data = [_content(value), is_leaf and value.requires_grad, issubclass(type(value), nn.Parameter)]
-        return data, (gradient,)
-
-    def create(self, data: Data) -> Any:
-        tensor = _tensor(*data[0])
-        return nn.Parameter(tensor, False) if data[2] else tensor
-
-    def fill(self, value: Any, data: Data, parts: Parts) -> None:
-        if value.is_leaf:
-            if value.requires_grad != data[1]:
-                value.requires_grad = data[1]
-            if value.grad is not parts[0]:
-                value.grad = parts[0]
-
-    def write(self, value: Any, data: Data, parts: Parts) -> None:
-        name, shape, content, _ = data[0]
-        is_alike = (DTYPES[name], shape) == (value.dtype, [*value.shape])
-        if value.layout is not torch.strided:
-            with torch.no_grad():
-                value.copy_(_tensor(*data[0]).to_sparse(layout=value.layout))
-        elif not is_alike or 0 in value.stride():
-            value.requires_grad_(False).data = _tensor(*data[0])
-        elif not _overwrite(value, content):
-            value.data.copy_(_tensor(*data[0]))
-        self.fill(value, data, parts)
-
-    def is_pinned(self, value: Any) -> bool:
-        return value.requires_grad  # a graph may hold it
+def _describe_sparse(tensor: Tensor) -> Data:
+    if str(tensor.layout) not in SPARSE:
+        raise Inexact(f"a tensor of the layout {tensor.layout} cannot cross")
+    entries = tensor.detach().to_sparse_coo()
+    described = [_describe(entries._indices()), _describe(entries._values()), entries.is_coalesced()]
+    return [str(tensor.layout), [*tensor.shape], described]
 
 
-@cache
-def _shell_class(layer: str) -> type[nn.Module]:
-    def __getattr__(self: nn.Module, name: str) -> Any:
-        try:
-            return nn.Module.__getattr__(self, name)
-        except AttributeError:
-            if name.startswith("_") or "_ask" not in vars(self):
-                raise
-            return self._ask("getattr", self, name)  # type: ignore[operator]
-
-    def __deepcopy__(self: nn.Module, memo: Any) -> Any:
-        if "_ask" in vars(self):
-            return self._ask("copy", self)  # type: ignore[operator]
-        raise TypeError("copy the whole module, then take the slice")
-
-    return type(layer, (LAYERS[layer],), {"__getattr__": __getattr__, "__deepcopy__": __deepcopy__})
+def _build_sparse(data: Data) -> Tensor:
+    indices, values, is_coalesced = data[2]
+    tensor = torch.sparse_coo_tensor(_build(indices), _build(values), data[1], check_invariants=True)
+    tensor = tensor.coalesce() if is_coalesced else tensor
+    return tensor if SPARSE[data[0]] is torch.sparse_coo else tensor.to_sparse(layout=SPARSE[data[0]])
 
 
-@cache
-def _layer_name(kind: type) -> str:
-    return next(base.__name__ for base in kind.__mro__ if LAYERS.get(base.__name__) is base)
+class Tensors(Strided):
+    """The data ends with whether it requires grad, is a leaf, and is a Parameter. Its part is its grad."""
 
-
-class Modules(Shared):
-    """The twin is a shell: it has the parameters, buffers and children, and asks the original to run."""
-
-    type = nn.Module
+    name, types = "torch.Tensor", (Tensor, nn.Parameter, *LAZY.values())
 
     def read(self, value: Any) -> tuple[Data, Parts]:
-        own, parts = vars(value), []
-        data = [_layer_name(value.__class__), bool(own.get("training", True))]
-        for slot in SLOTS:
-            data.append([*(members := own.get(slot, {}))])
-            parts += members.values()
-        return data, parts
+        if type(value).__name__ in LAZY:
+            return [type(value).__name__, [], DTYPE_NAMES[value.dtype], value.requires_grad, True, False], [
+                None
+            ]
+        is_leaf = value.is_leaf
+        data = _describe(value) if value.layout is torch.strided else _describe_sparse(value)
+        gradient = value.grad if is_leaf or value.retains_grad or "_has_grad" in vars(value) else None
+        return [*data, value.requires_grad, is_leaf, type(value) is nn.Parameter], (gradient,)
 
-    def create(self, data: Data) -> Any:
-        shell = object.__new__(_shell_class(data[0]))
-        nn.Module.__init__(shell)
-        return shell
+    def layout(self, value: Any) -> Layout | None:
+        if type(value).__name__ in LAZY or value.layout is not torch.strided:
+            return None
+        return None if value.is_conj() or value.is_neg() or not value.nbytes else _layout(value)
 
-    def connect(self, shell: Any, ask: Callable[..., Any]) -> None:
-        vars(shell).update(
-            _ask=ask, forward=lambda *args, **kwargs: ask("call", shell, args, (*kwargs.items(),))
-        )
+    def shape(self, value: Any) -> Sequence[int]:
+        return value.shape if self.layout(value) else ()
+
+    def stamp(self, value: Any) -> Any:
+        if type(value).__name__ in LAZY or value.layout is not torch.strided:
+            return None
+        return value.data_ptr(), value.stride(), value.is_leaf or value._version
+
+    def create_at(self, data: Data, parts: Parts, place: Place | None) -> Any:
+        with torch.inference_mode(False):
+            if data[0] in LAZY:
+                return LAZY[data[0]](bool(data[3]), dtype=DTYPES[data[2]])
+            tensor = _build_sparse(data) if data[0] in SPARSE else _build(data, place)
+            value = nn.Parameter(tensor, False) if data[5] else tensor
+        self._write_links(value, data, parts)
+        return value
+
+    def move(self, value: Any, data: Data, place: Place | None) -> None:
+        with torch.inference_mode(False):
+            new = _build(data, place)
+            if type(value).__name__ in LAZY:
+                value.materialize(())
+            if value.is_leaf and not new.is_floating_point():
+                value.requires_grad_(False)
+            value.data = new
 
     def write(self, value: Any, data: Data, parts: Parts) -> None:
-        value.training, remaining = bool(data[1]), iter(parts)
-        for slot, names, kind in zip(SLOTS, data[2:], (Tensor, Tensor, nn.Module), strict=True):
-            members = {name: next(remaining) for name in names}
-            require(
-                all(isinstance(name, str) and isinstance(part, kind | None) for name, part in members.items())
-            )
-            vars(value)[slot].clear()
-            vars(value)[slot].update(members)
+        if data[0] in SPARSE:
+            value.detach().copy_(new := _build_sparse(data))
+            value.data = new
+        elif self.layout(value) and [DTYPE_NAMES[value.dtype], [*value.shape]] == data[:2]:
+            _overwrite(value, data[2])
+        elif data[0] not in LAZY:
+            self.move(value, data, None)
+        self._write_links(value, data, parts)
 
-    def is_pinned(self, value: Any) -> bool:
-        return True
+    def _write_links(self, value: Any, data: Data, parts: Parts) -> None:
+        requires_grad, is_leaf, (gradient,) = data[3], data[4], parts
+        if is_leaf and not value.is_leaf:
+            value.detach_()
+        if is_leaf and value.requires_grad != requires_grad:
+            value.requires_grad = requires_grad
+        if not is_leaf and gradient is not None:
+            value._has_grad, value.grad = True, gradient  # the original retains it
+        elif is_leaf and value.grad is not gradient:
+            if value._backward_hooks and gradient is not None:
+                raise Inexact("a tensor has a hook on one side, and gets its gradient on the other")
+            value.grad = gradient
+
+    def weakly(self, value: Any) -> Callable[[], Any] | None:
+        if value.requires_grad:
+            return None if value.is_leaf else weakref.ref(value)  # a graph may give a leaf a gradient
+        if type(value) is not Tensor or value.layout is not torch.strided:
+            return weakref.ref(value)
+        # A tensor that is gone still matters while its memory can be reached, as through `detach()`.
+        tensor, storage = weakref.ref(value), weakref.ref(value.untyped_storage())
+        geometry: Any = value.dtype, value.storage_offset(), value.shape, value.stride()
+
+        def revive() -> Any:
+            if (found := tensor()) is None and (memory := storage()) is not None:
+                return _on_storage(memory, *geometry)
+            return found
+
+        return revive
 
 
-class Generators(Shared):
-    type = torch.Generator
+class Generators(Container):
+    name, types = "torch.Generator", (torch.Generator,)
 
     def read(self, value: Any) -> tuple[Data, Parts]:
         return [value.get_state().numpy().tobytes()], ()
@@ -169,76 +188,19 @@ class Generators(Shared):
         value.set_state(torch.frombuffer(bytearray(data[0]), dtype=torch.uint8))
 
 
-FROZEN = [
-    Frozen(torch.dtype, lambda dtype: (DTYPE_NAMES[dtype],), DTYPES.__getitem__),
-    Frozen(torch.device, lambda device: (str(device),), lambda name: torch.device(str(name))),
+def _by_name(cls: type) -> Frozen:
+    known = {str(value): value for value in vars(torch).values() if type(value) is cls}
+    return Frozen(f"torch.{cls.__name__}", (cls,), lambda value: (str(value),), known.__getitem__)
+
+
+KINDS = [
+    Tensors(),
+    Generators(),
+    _by_name(torch.dtype),
+    _by_name(torch.layout),
+    Frozen("torch.Size", (torch.Size,), tuple, lambda *counts: torch.Size(counts)),
+    Frozen("torch.device", (torch.device,), lambda device: (str(device),), lambda n: torch.device(str(n))),
 ]
-SHARED = [Tensors(), Modules(), Generators()]
-
-
-class _Bridge(torch.autograd.Function):
-    """Stands for the part of the graph that lies on the other side."""
-
-    @staticmethod
-    def forward(ctx: Any, graphs: "Graphs", number: int, contents: list[Data], *inputs: Tensor) -> Any:
-        ctx.graphs, ctx.number, ctx.count = graphs, number, len(inputs)
-        ctx.set_materialize_grads(False)
-        return tuple(_tensor(*content) for content in contents)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, *upstream: Tensor | None) -> Any:
-        # While this side answers for its own part, the other side carries the gradient on from here.
-        if ctx.graphs.is_answering or all(part is None for part in upstream):
-            return (None,) * (3 + ctx.count)
-        return None, None, None, *ctx.graphs.ask("backward", ctx.number, upstream)
-
-
-class Graphs:
-    """Computed tensors cross as copies, those of one message as the outputs of one node of the graph."""
-
-    def __init__(self, ask: Callable[..., Any]) -> None:
-        self.ask = ask
-        self.is_answering = False
-        self._sent: list[tuple[list[Tensor], list[Any]]] = []
-
-    def send(self, tensors: list[Tensor]) -> tuple[Data, Parts]:
-        """The tensors, and what they depend on: leaves, and (message, position) of those received."""
-        with torch.inference_mode(False), torch.enable_grad():
-            outputs = [tensor.clone() for tensor in tensors]  # safe from later changes in place
-        inputs: list[Any] = []
-        names: list[Any] = []
-        edges: list[tuple[Any, int]] = [(output.grad_fn, 0) for output in outputs]
-        seen = set()
-        while edges:
-            node, position = edge = edges.pop()
-            if node is None or edge in seen:
-                continue
-            seen.add(edge)
-            if getattr(node, "graphs", None) is self:
-                inputs.append(GradientEdge(node, position))
-                names.append((node.number, position))
-            elif hasattr(node, "variable"):
-                inputs.append(node.variable)
-                names.append(node.variable)
-            else:
-                edges += node.next_functions
-        self._sent.append((outputs, inputs))
-        return [len(self._sent) - 1, [_content(tensor) for tensor in tensors]], names
-
-    def receive(self, data: Data, names: Parts) -> Sequence[Tensor]:
-        inputs = [name if isinstance(name, Tensor) else self._sent[name[0]][0][name[1]] for name in names]
-        with torch.inference_mode(False), torch.enable_grad():
-            return _Bridge.apply(self, *data, *inputs)
-
-    def backward(self, number: int, upstream: Sequence[Tensor | None]) -> tuple[Tensor | None, ...]:
-        outputs, inputs = self._sent[number]
-        used = [(output, part) for output, part in zip(outputs, upstream, strict=True) if part is not None]
-        wanted = [source for source in inputs if getattr(source, "requires_grad", True)]
-        self.is_answering = True
-        try:
-            ends, parts = zip(*used, strict=True)
-            found = iter(grad(ends, wanted, parts, retain_graph=True, allow_unused=True) if wanted else ())
-        finally:
-            self.is_answering = False
-        return tuple(next(found) if getattr(source, "requires_grad", True) else None for source in inputs)
+GLOBAL_GENERATORS = {
+    Generators.name: (torch.default_generator, lambda: torch.default_generator.get_state().numpy().tobytes())
+}

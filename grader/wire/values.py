@@ -1,111 +1,91 @@
-"""The closed set of types that cross the wire as data. The judge builds these from a worker's bytes."""
+"""The values of the standard library that cross the wire."""
 
-import builtins
-import math
-import random
-from array import array
-from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import lru_cache
-from operator import index
-from typing import Any, NamedTuple
+import datetime as dt
+import gc
+import io
+from collections import Counter, OrderedDict, defaultdict, deque
+from decimal import Decimal
+from fractions import Fraction
+from operator import attrgetter, index
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+from zoneinfo import ZoneInfo
 
-import numpy as np
+from grader.wire.kinds import MAX_ELEMENTS, Container, Data, Frozen, Parts, Peer, require
 
-MAX_ELEMENTS = 2**24
-
-Data = list[Any]  # plain MessagePack
-Parts = Sequence[Any]  # other values, which cross in their turn
-
-
-class Frozen(NamedTuple):
-    """An immutable type: it crosses as a copy, made from its parts."""
-
-    type: type
-    split: Callable[[Any], Parts]
-    join: Callable[..., Any]
-
-
-class Shared:
-    """A mutable type: both sides hold a twin, and each message carries what has changed in it."""
-
-    type: Any
-
-    def accepts(self, value: Any) -> bool:
-        return True
-
-    def read(self, value: Any) -> tuple[Data, Parts]:
-        raise NotImplementedError
-
-    def create(self, data: Data) -> Any:
-        return self.type()
-
-    def write(self, value: Any, data: Data, parts: Parts) -> None:
-        raise NotImplementedError
-
-    def fill(self, value: Any, data: Data, parts: Parts) -> None:
-        """Finish a twin that `create` has just made."""
-        self.write(value, data, parts)
-
-    def is_pinned(self, value: Any) -> bool:
-        """Whether it matters even after Python's last reference to it has gone."""
-        return False
-
-
-def require(condition: Any) -> None:
-    if not condition:
-        raise ValueError("malformed value")
-
-
-@lru_cache(256)
-def plain_dtype(name: str) -> np.dtype[Any]:
-    require(isinstance(name, str) and len(name) < 10 and name[1] in "biufcSU" and name[2:].isdigit())
-    return np.dtype(name)
-
-
-def checked_shape(shape: list[int]) -> list[int]:
-    """An empty array could still have a billion rows."""
-    require(len(shape) <= 32 and (0 not in shape or math.prod(index(n) or 1 for n in shape) <= MAX_ELEMENTS))
-    return shape
+DAY = ("year", "month", "day")
+CLOCK = ("hour", "minute", "second", "microsecond", "tzinfo", "fold")
 
 
 def _integer(data: bytes) -> int:
-    require(isinstance(data, bytes) and len(data) <= 2**16)
+    require(isinstance(data, bytes) and len(data) <= 2**20)
     return int.from_bytes(data, "big", signed=True)
 
 
-def _scalar(dtype: str, content: bytes) -> Any:
-    require(isinstance(content, bytes))  # None would give uninitialised memory
-    return np.ndarray((), plain_dtype(dtype), content)[()]
-
-
 def _range(*parts: int) -> range:
-    require(len(range(*parts)) <= MAX_ELEMENTS)
-    return range(*parts)
+    return range(*map(index, parts))
+
+
+def _decimal(text: str) -> Decimal:
+    number = Decimal(str(text))
+    require(abs(number.adjusted()) < MAX_ELEMENTS // 16)  # or turning it into an int would never end
+    return number
+
+
+def _by_fields(cls: type, *names: str) -> Frozen:
+    return Frozen(
+        cls.__name__, (cls,), attrgetter(*names), lambda *parts: cls(**dict(zip(names, parts, strict=True)))
+    )
+
+
+def _view(cls: type[dict[Any, Any]], method: str) -> Frozen:
+    """A view of the twin of its dict, so that it stays current. A worker gets only what the view shows."""
+
+    def shown(view: Any) -> Parts:
+        return (cls({"keys": cls.fromkeys, "values": enumerate, "items": iter}[method](view)),)  # type: ignore[operator]
+
+    view_type = type(getattr(cls(), method)())
+    return Frozen(view_type.__name__, (view_type,), _viewed, getattr(cls, method), shown)
+
+
+def _viewed(view: Any) -> Parts:
+    return gc.get_referents(view)  # its `mapping` is only a proxy for the dict
 
 
 FROZEN = [
-    Frozen(tuple, tuple, lambda *parts: parts),
-    Frozen(np.generic, lambda x: (x.dtype.str, x.tobytes()), _scalar),
-    Frozen(int, lambda n: (n.to_bytes(n.bit_length() // 8 + 1, "big", signed=True),), _integer),
+    Frozen("tuple", (tuple,), tuple, lambda *parts: parts),
+    Frozen("int", (int,), lambda n: (n.to_bytes(n.bit_length() // 8 + 1, "big", signed=True),), _integer),
     Frozen(
-        str,
-        lambda s: (s.encode("utf-8", "surrogatepass"),),
-        lambda b: bytes.decode(b, "utf-8", "surrogatepass"),
+        "str",
+        (str,),
+        lambda text: (text.encode("utf-8", "surrogatepass"),),
+        lambda data: bytes.decode(data, "utf-8", "surrogatepass"),
     ),
-    Frozen(float, lambda x: (float(x),), float.__float__),
-    Frozen(complex, lambda z: (z.real, z.imag), complex),
-    Frozen(frozenset, tuple, lambda *parts: frozenset(part for part in parts)),
-    Frozen(range, lambda r: (r.start, r.stop, r.step), _range),
-    Frozen(slice, lambda s: (s.start, s.stop, s.step), slice),
-    Frozen(type(...), lambda _: (), lambda: ...),
-    Frozen(np.dtype, lambda dtype: (dtype.str,), plain_dtype),
+    # In Python, so that a timer can interrupt keys that were chosen to collide.
+    Frozen("frozenset", (frozenset,), tuple, lambda *parts: frozenset(part for part in parts)),
+    Frozen("range", (range,), attrgetter("start", "stop", "step"), _range),
+    Frozen("slice", (slice,), attrgetter("start", "stop", "step"), slice),
+    Frozen("...", (type(...),), lambda _: (), lambda: ...),
+    Frozen("NotImplemented", (type(NotImplemented),), lambda _: (), lambda: NotImplemented),
+    Frozen("Decimal", (Decimal,), lambda number: (str(number),), _decimal),
+    Frozen("Fraction", (Fraction,), Fraction.as_integer_ratio, lambda a, b: Fraction(index(a), index(b))),
+    Frozen("timezone", (dt.timezone,), lambda zone: zone.__getinitargs__(), dt.timezone),
+    Frozen("ZoneInfo", (ZoneInfo,), lambda zone: (zone.key,), lambda key: ZoneInfo(str(key))),
+    _by_fields(complex, "real", "imag"),
+    _by_fields(dt.date, *DAY),
+    _by_fields(dt.time, *CLOCK),
+    _by_fields(dt.datetime, *DAY, *CLOCK),
+    _by_fields(dt.timedelta, "days", "seconds", "microseconds"),
+    *(
+        Frozen(cls.__name__, (cls,), lambda path: (str(path),), cls)
+        for cls in (type(Path()), PurePosixPath, PureWindowsPath)
+    ),
+    *(_view(cls, method) for cls in (dict, OrderedDict) for method in ("keys", "values", "items")),
 ]
 
 
-class Lists(Shared):
-    type = list
+class Lists(Container):
+    name, types = "list", (list,)
 
     def read(self, value: Any) -> tuple[Data, Parts]:
         return [], tuple(value)
@@ -114,113 +94,93 @@ class Lists(Shared):
         value[:] = parts
 
 
-class Sets(Lists):
-    type: Any = set
+class Sets(Container):
+    name, types = "set", (set,)
+
+    def read(self, value: Any) -> tuple[Data, Parts]:
+        return [], tuple(value)
 
     def write(self, value: Any, data: Data, parts: Parts) -> None:
         value.clear()
-        for part in parts:  # in Python, so that a timer can interrupt keys that were chosen to collide
+        for part in parts:  # in Python, as for a frozenset
             value.add(part)
 
 
-class Dicts(Shared):
-    type = dict
-    FLAVOURS = ("OrderedDict", "Counter", "dict", "list", "set", "int", "float")
+class Deques(Container):
+    name, types = "deque", (deque,)
 
     def read(self, value: Any) -> tuple[Data, Parts]:
-        flavour = getattr(value, "default_factory", type(value))
-        name = "" if type(value) is dict else getattr(flavour, "__name__", "")
-        return [name if name in self.FLAVOURS else ""], (*value, *value.values())
+        return [value.maxlen], tuple(value)
 
-    def create(self, data: Data) -> Any:
-        if data[0] in self.FLAVOURS[2:]:
-            return defaultdict(getattr(builtins, data[0]))
-        return {"": dict, "OrderedDict": OrderedDict, "Counter": Counter}[data[0]]()
+    def empty(self, data: Data, link: Peer) -> Any:
+        return deque(maxlen=data[0])
 
     def write(self, value: Any, data: Data, parts: Parts) -> None:
-        value.clear()
-        for key, item in zip(parts[: len(parts) // 2], parts[len(parts) // 2 :], strict=True):
+        if len(value) != len(parts) or any(old is not new for old, new in zip(value, parts, strict=True)):
+            value.clear()
+            value.extend(parts)
+
+
+class Dicts(Container):
+    def __init__(self, cls: type, attribute: str = "") -> None:
+        self.name, self.types, self._attribute = cls.__name__, (cls,), attribute
+
+    def read(self, value: Any) -> tuple[Data, Parts]:
+        extra = getattr(value, self._attribute, None) if self._attribute else None
+        return [], (extra, *value, *value.values())
+
+    def write(self, value: Any, data: Data, parts: Parts) -> None:
+        middle = 1 + len(parts) // 2
+        keys = parts[1:middle]
+        # Clearing it would break a loop over it that has called the other side.
+        if len(value) > len(keys) or any(old != new for old, new in zip(value, keys, strict=False)):
+            value.clear()
+        for key, item in zip(keys, parts[middle:], strict=True):
             value[key] = item
+        if self._attribute and parts[0] is not getattr(value, self._attribute, None):
+            setattr(value, self._attribute, parts[0])
 
 
-class Arrays(Shared):
-    type = np.ndarray
-
-    def accepts(self, value: Any) -> bool:
-        return value.dtype.kind in "biufcSU"
-
-    def read(self, value: Any) -> tuple[Data, Parts]:
-        flags = value.flags
-        return [value.dtype.str, list(value.shape), np.ndarray.tobytes(value), flags.fnc, flags.writeable], ()
-
-    def create(self, data: Data) -> Any:
-        dtype, shape, content, is_fortran, is_writeable = data
-        value = np.frombuffer(content, plain_dtype(dtype)).reshape(checked_shape(shape))
-        value = value.copy("F" if is_fortran else "C")
-        if not is_writeable:
-            value.flags.writeable = False
-        return value
-
-    def fill(self, value: Any, data: Data, parts: Parts) -> None:
-        pass
-
-    def write(self, value: Any, data: Data, parts: Parts) -> None:
-        new = self.create(data)
-        if value.flags.writeable and (new.dtype, new.size) == (value.dtype, value.size):
-            value[...] = new.reshape(value.shape)
-            if new.shape != value.shape:
-                with suppress(AttributeError):  # a view cannot take every shape
-                    value.shape = new.shape
-
-
-class PythonGenerators(Shared):
-    type = random.Random
-
-    def accepts(self, value: Any) -> bool:
-        return not isinstance(value, random.SystemRandom)
+class ByteArrays(Container):
+    name, types = "bytearray", (bytearray,)
 
     def read(self, value: Any) -> tuple[Data, Parts]:
-        _, words, gauss = value.getstate()
-        return [array("I", words).tobytes(), gauss], ()
+        return [bytes(value)], ()
 
     def write(self, value: Any, data: Data, parts: Parts) -> None:
-        value.setstate((3, tuple(array("I", data[0])), data[1] and float(data[1])))
+        require(isinstance(data[0], bytes))
+        value[:] = data[0]
 
 
-class LegacyGenerators(Shared):
-    type = np.random.RandomState
+class Streams(Container):
+    """Files in memory."""
+
+    def __init__(self, cls: type) -> None:
+        self.name, self.types = cls.__name__, (cls,)
 
     def read(self, value: Any) -> tuple[Data, Parts]:
-        _, words, *rest = value.get_state()
-        return [words.tobytes(), *rest], ()
+        return [] if value.closed else [value.getvalue(), value.tell()], ()
 
     def write(self, value: Any, data: Data, parts: Parts) -> None:
-        require(0 <= data[1] <= 624)  # NumPy would read memory from any position
-        value.set_state(("MT19937", np.frombuffer(data[0], np.uint32), *data[1:]))
+        if not data:
+            value.close()
+            return
+        require(data[1] <= len(data[0]) + MAX_ELEMENTS)
+        value.truncate(value.seek(0))
+        value.write(data[0])
+        value.seek(data[1])
 
 
-class Generators(Shared):
-    type = np.random.Generator
-
-    def accepts(self, value: Any) -> bool:
-        return type(value.bit_generator) is np.random.PCG64
-
-    def read(self, value: Any) -> tuple[Data, Parts]:
-        state = value.bit_generator.state
-        return [
-            hex(state["state"]["state"]),
-            hex(state["state"]["inc"]),
-            state["has_uint32"],
-            state["uinteger"],
-        ], ()
-
-    def create(self, data: Data) -> Any:
-        return np.random.default_rng(int(data[0], 16))
-
-    def write(self, value: Any, data: Data, parts: Parts) -> None:
-        words = {"state": int(data[0], 16), "inc": int(data[1], 16) | 1}
-        spare = {"has_uint32": data[2], "uinteger": data[3]}
-        value.bit_generator.state = {"bit_generator": "PCG64", "state": words, **spare}
-
-
-SHARED = [Arrays(), Lists(), Dicts(), Sets(), PythonGenerators(), LegacyGenerators(), Generators()]
+KINDS = [
+    *FROZEN,
+    Lists(),
+    Sets(),
+    Deques(),
+    Dicts(dict),
+    Dicts(Counter),
+    Dicts(defaultdict, "default_factory"),
+    Dicts(OrderedDict, "_metadata"),  # where a state dict of torch keeps its layers' versions
+    ByteArrays(),
+    Streams(io.BytesIO),
+    Streams(io.StringIO),
+]

@@ -4,7 +4,6 @@ import marshal
 import random
 import signal
 
-import msgspec
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
@@ -15,7 +14,8 @@ from benchmarks import fuzz
 from grader.course.markers import CLOSE, OPEN, stub
 from grader.errors import InputError
 from grader.program.statements import statements
-from grader.wire.codec import Codec, Types
+from grader.wire.channel import decode, frame
+from grader.wire.codec import Types
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
@@ -23,7 +23,8 @@ seeded = settings(
 TYPES = Types(with_torch=False)
 
 keys = st.one_of(st.none(), st.booleans(), st.integers(), st.binary(), st.text(st.characters(), max_size=5))
-dtypes = st.sampled_from(["?", "i1", "u2", ">i4", "i8", "f2", "f4", ">f8", "c16", "S3", "U3"]).map(np.dtype)
+DTYPES = ["?", "i1", "u2", ">i4", "i8", "f2", "f4", ">f8", "c16", "S3", "U3", "M8[s]"]
+dtypes = st.sampled_from(DTYPES).map(np.dtype)
 leaves = st.one_of(
     keys,
     st.floats(),
@@ -32,6 +33,10 @@ leaves = st.one_of(
     st.just("\ud800"),
     st.builds(range, st.integers(-9, 9), st.integers(-9, 9)),
     st.slices(5),
+    st.fractions(),
+    st.decimals(),
+    st.datetimes(timezones=st.none() | st.timezones()),
+    st.timedeltas(),
     dtypes.flatmap(arrays.from_dtype),
     arrays.arrays(dtypes, arrays.array_shapes(min_dims=0, min_side=0, max_side=3)).map(np.transpose),
 )
@@ -52,13 +57,17 @@ def described(value):
 
 
 def cross(sender, receiver, *payload):
-    return receiver.unpack(*msgspec.msgpack.decode(msgspec.msgpack.encode(sender.pack(payload))))
+    return receiver.unpack(*decode(frame(sender.pack(payload))[4:]))
+
+
+def codecs():
+    return fuzz.SilentLink(TYPES, True).codec, fuzz.SilentLink(TYPES, False).codec
 
 
 @seeded
 @given(values, values)
-def test_values_and_changes_cross_exactly_and_changes_are_undone(value, added):
-    judge, worker = Codec(TYPES, True, None), Codec(TYPES, False, None)
+def test_values_and_changes_cross_exactly(value, added):
+    judge, worker = codecs()
     original, before = [value], described([value])
     (twin,) = cross(judge, worker, original)
     assert described(twin) == before
@@ -67,8 +76,46 @@ def test_values_and_changes_cross_exactly_and_changes_are_undone(value, added):
     assert cross(worker, judge, twin)[0] is original
     assert described(original) == described([value, added])
 
-    judge.undo()
-    assert described(original) == before
+
+@seeded
+@given(arrays.basic_indices((4, 5), allow_newaxis=True), st.data())
+def test_a_view_of_an_argument_is_the_same_view_on_both_sides(outer, data):
+    judge, worker = codecs()
+    table = np.arange(20).reshape(4, 5)
+    assume(isinstance(argument := table[outer], np.ndarray))
+    inner = data.draw(arrays.basic_indices(argument.shape))
+    assume(isinstance(expected := argument[inner], np.ndarray) and expected.size)
+    (twin,) = cross(judge, worker, argument)
+    (view,) = cross(worker, judge, twin[inner])
+    assert (view.ctypes.data, view.shape) == (expected.ctypes.data, expected.shape)
+    assert (view == expected).all()
+
+
+def test_the_gaps_in_an_argument_are_neither_sent_nor_reachable():
+    judge, worker = codecs()
+    table = np.array([[1.0, 7.0]] * 3)
+    (twin,) = cross(judge, worker, features := table[:, 0])
+    assert 7 not in twin.base.view(float)
+    reply = worker.pack([twin[:2]])
+    reply[0][0][4][3] += features.itemsize  # the new view's offset
+    with pytest.raises(ValueError, match="malformed"):
+        judge.unpack(*decode(frame(reply)[4:]))
+
+
+@pytest.mark.parametrize("make", [lambda: np.ones(2), lambda: [{"a": np.ones(2)}], random.Random])
+@pytest.mark.parametrize("keeper", ["judge", "worker"])
+def test_twins_that_one_side_has_dropped_are_forgotten(make, keeper, monkeypatch):
+    monkeypatch.setattr("grader.wire.codec.COLLECTION_SECONDS", {True: 0, False: 0})
+    judge, worker = codecs()
+    kept, forgotten = [], []
+    for _ in range(40):
+        message = judge.pack([value := make()])
+        forgotten += message[-1]
+        kept.append([value, *worker.unpack(*decode(frame(message)[4:]))][keeper == "worker"])
+        forgotten += (message := worker.pack([]))[-1]
+        judge.unpack(*decode(frame(message)[4:]))
+    assert len(forgotten) >= 15
+    assert not any("Tether" in repr(value) for value in kept)
 
 
 @settings(seeded, max_examples=300)
@@ -85,12 +132,12 @@ def test_a_damaged_file_is_refused_or_compiled(seed):
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="Windows has no CPU timer")
 def test_keys_chosen_to_collide_can_be_interrupted():
-    colliding = [[2, ((2**61 - 1) * n).to_bytes(11, "big")] for n in range(5000)]
+    colliding = [["int", ((2**61 - 1) * n).to_bytes(11, "big")] for n in range(5000)]
     ticks = []
     previous = signal.signal(signal.SIGPROF, lambda number, frame: ticks.append(frame.f_code.co_name))
     signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
     try:
-        (found,) = Codec(TYPES, True, None).unpack([], [], None, [[6, *colliding]], [])
+        (found,) = codecs()[0].unpack([], [], None, [["frozenset", *colliding]], [])
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, previous)
