@@ -64,7 +64,8 @@ def run(options: Namespace) -> int:
 
 def _other_files(source: Assignment) -> Submission:
     """The files of manual questions, and the data files that were not handed out, as staff will read them."""
-    asked = {question.file for question in source.manifest.questions if question.manual}
+    manual = [question for question in source.manifest.questions if question.manual]
+    asked = {name for question in manual for name in (question.file, f"{source.name}.ipynb")}
     given = {MANIFEST, *markers.generated(source).digests}
     found = (
         member

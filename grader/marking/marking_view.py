@@ -1,7 +1,7 @@
 """The page on which one question is marked, and what it asks of the app."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, get_args
 
 import msgspec
@@ -17,6 +17,7 @@ from grader.gradebook.marks import is_open, marked
 from grader.gradebook.piles import Entry, Likeness, Pile
 from grader.gradebook.rubrics import FULL_MARKS, START, ZERO, Item
 from grader.lms.sheet import parse_number
+from grader.lms.student import Student
 from grader.marking import prose, reading
 from grader.marking.access import site, take_turn
 from grader.marking.views import pile_of
@@ -182,6 +183,15 @@ def hold(assignment: str, question: str, which: str) -> Response:
     return jsonify({})
 
 
+def _publish(pile: Pile, students: Iterable[Student]) -> str:
+    """The change is stored by now, so a failure here is a warning and no refusal."""
+    try:
+        refresh_feedback(g.book, pile.overview, students)
+    except InputError as error:
+        return f"Stored, but the feedback is out of date until you run `grader report`. {error}"
+    return ""
+
+
 def _change(
     assignment: str, question: str, asked: Asking, wanted: Callable[[Pile, Entry], list[Change]]
 ) -> Response:
@@ -192,11 +202,11 @@ def _change(
         made = edits.record(pile, changes, g.marker)
     students = {student.id: student for student, _ in changes}
     pile.reread(students.values())
-    refresh_feedback(g.book, pile.overview, students.values())
+    warning = _publish(pile, students.values())
     entry = _entry(pile, asked.key)
     undo = {"first": made[0].number, "last": made[-1].number} if made else None
     whole = before.mark.has_changed != entry.mark.has_changed
-    return _reply(pile, entry, asked, whole, undo=undo, students=len(students))
+    return _reply(pile, entry, asked, whole, undo=undo, students=len(students), warning=warning)
 
 
 @routes.post(f"{QUESTION}/mark")
@@ -246,5 +256,5 @@ def rubric(assignment: str, question: str) -> Response:
     holders = [
         e for e in pile.entries if any(m.kind == "item" and edit.item in (m.part, START) for m in e.made)
     ]
-    refresh_feedback(g.book, pile.overview, [student for entry in holders for student in entry.students])
-    return _reply(pile, _entry(pile, asked.key), asked, item=edit.item, number=edit.number)
+    warning = _publish(pile, [student for entry in holders for student in entry.students])
+    return _reply(pile, _entry(pile, asked.key), asked, item=edit.item, number=edit.number, warning=warning)

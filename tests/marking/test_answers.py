@@ -107,7 +107,7 @@ def test_submit_packs_written_answers_and_own_files_and_warns_of_the_rest(root, 
 
     names, said = submit()
     assert names == ["pairs.py", "rows.py"]
-    assert "No answer to why was found. answers.md is empty, or as it was handed out." in said
+    assert "why was found. answers.md is empty, or as it was handed out. The answer cell is empty." in said
 
     book = (folder / "a1_tiny.ipynb").read_text("utf-8").rpartition(answer_cells.PLACEHOLDER)
     written = {

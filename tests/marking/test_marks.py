@@ -125,6 +125,14 @@ def test_a_sheet_does_not_replace_a_mark_unasked(app, run, row):
     assert "<b>0</b> / 4" in seat.open("blank")["panel"]  # the app sees it at once
 
 
+def test_a_page_that_cannot_be_written_costs_no_mark(app):
+    (page := app.root / "grades/feedback/a1_tiny/essay.html").unlink()
+    page.mkdir()
+    (seat := app.seat("why")).open("essay")
+    assert seat.edit("score", "3")["warning"].startswith("Stored, but")
+    assert app.scores("why") == {"essay": 3}
+
+
 def test_a_team_is_marked_once(app):
     with open_gradebook(app.root / "grades") as book:
         students = {student.id: student for student in book.students("a1_tiny")}

@@ -29,7 +29,7 @@ async function ask(action, body = {}) {
   Object.assign(view, { key: reply.key, version: reply.version });
   if (reply.answer) drawAnswer(reply.answer);
   drawPanel(reply.panel, isSameAnswer);
-  $("#problem").hidden = true;
+  Object.assign($("#problem"), { textContent: reply.warning ?? "", hidden: !reply.warning });
   tell(reply.news ?? "");
   return reply;
 }
