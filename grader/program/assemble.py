@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from grader.program.basis import covers
 from grader.program.choice import File, candidates, imported_by, submitted_files, unread
 from grader.program.model import HANDED_OUT, Definition, Module, Program, Statement, module_name
 from grader.program.notebooks import check_cells, one_namespace, own_statements
@@ -46,13 +47,22 @@ def _choose(program: Program, files: list[File], stubs: Stubs) -> dict[str, File
             program.ambiguous[file] = f"{lost.unread[:300]}, and may hold answers for {file}."
         elif not copies:
             program.notes.append(f"{file} is not in the submission")
-        elif rival := next((copy for copy in copies[1:] if copy.differs(copies[0], file)), None):
+        elif fullest := _fullest(file, copies, files):
+            chosen[file] = fullest
+        else:
+            rival = next(copy for copy in copies[1:] if not covers(copies[0], copy, file, files))
             program.ambiguous[file] = (
                 f"{copies[0].name!r} and {rival.name!r} hold different answers for {file}. Keep one of them."
             )
-        else:
-            chosen[file] = copies[0]
     return chosen
+
+
+def _fullest(file: str, copies: list[File], files: list[File]) -> File | None:
+    """The copy that makes all the others needless."""
+    for copy in copies:
+        if all(other is copy or covers(copy, other, file, files) for other in copies):
+            return copy
+    return None
 
 
 def _add_answers(program: Program, copy: File, answered: list[str]) -> None:

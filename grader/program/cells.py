@@ -16,6 +16,14 @@ COMMENTED_CELL = re.compile(rf"^# {WRAPPING}\n((?:#.*\n?)*)", re.MULTILINE)
 COMMENTED_LINE = re.compile(r"^# ([ \t]*)%time +", re.MULTILINE)
 # Colab takes a line that starts with the % operator for a magic.
 COMMENTED_OPERATOR = re.compile(r"^(?! *#)(.+\n)# ( +%[ (])", re.MULTILINE)
+TIMED_CELL = re.compile(r"\A\s*%%timeit\b[\s\S]*|^# %%timeit\b.*\n(?:#.*\n?)*", re.MULTILINE)
+CALLED_CELL = re.compile(
+    r"^get_ipython\(\)\.run_cell_magic(\('(?:time|timeit|capture|prun)', .*\))$", re.MULTILINE
+)
+PYLAB = re.compile(r"^(?:%pylab\b|get_ipython\(\)\.(?:run_line_)?magic\(u?.pylab\b).*", re.MULTILINE)
+PYLAB_MODULES = "import numpy, numpy as np, matplotlib, matplotlib.pyplot as plt"
+# NumPy's share of pylab is named too, so that it is there on a machine without Matplotlib.
+PYLAB_NAMES = ("numpy.fft", "numpy.random", "numpy.linalg", "pylab", "numpy")
 
 
 def is_export(text: str) -> bool:
@@ -23,12 +31,36 @@ def is_export(text: str) -> bool:
     return any(sign in "\n" + text[:2000] for sign in SIGNS_OF_EXPORT)
 
 
+def _as_comment(call: re.Match[str]) -> str:
+    """Jupyter's export makes a string of a cell that starts with a magic. This is Colab's form of it."""
+    try:
+        magic, _, code = ast.literal_eval(call[1])
+        return "\n".join(f"# {line}" for line in (f"%%{magic}", *code.splitlines()))
+    except (*UNPARSABLE, TypeError, AttributeError):
+        return call[0]
+
+
+def _pylab_imports(line: re.Match[str]) -> str:
+    names = () if "--no-import-all" in line[0] else PYLAB_NAMES
+    return "; ".join([PYLAB_MODULES, *(f"from {module} import *" for module in names)])
+
+
 def uncommented(text: str) -> str:
-    """Colab's export comments out the whole of a cell that starts with a magic."""
+    """With the code that an export hid, or that a magic stands for."""
+    text = CALLED_CELL.sub(_as_comment, text)
     text = COMMENTED_CELL.sub(lambda cell: "\n" + re.sub(r"(?m)^# ?", "", cell[1]), text)
     if "# Commented out IPython magic" in text:
-        text = COMMENTED_OPERATOR.sub(r"\1\2", text)
-    return COMMENTED_LINE.sub(r"\1", text)
+        text = COMMENTED_OPERATOR.sub(r"\1\2", text).replace("\n# %pylab", "\n%pylab")
+    return PYLAB.sub(_pylab_imports, COMMENTED_LINE.sub(r"\1", text))
+
+
+def timed_lines(text: str) -> set[int]:
+    """The lines of `uncommented(text)` that lie under `%%timeit`, which keeps no name that they bind."""
+    text, lines = CALLED_CELL.sub(_as_comment, text), set[int]()
+    for cell in TIMED_CELL.finditer(text):
+        first = text.count("\n", 0, cell.start()) + 1
+        lines.update(range(first, first + len(cell[0].splitlines())))
+    return lines
 
 
 def python(cell: str) -> str:

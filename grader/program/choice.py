@@ -7,13 +7,13 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from grader.program.cells import is_export, python, uncommented
+from grader.program.cells import is_export, python, timed_lines, uncommented
 from grader.program.model import Statement
-from grader.program.statements import shape, statements
-from grader.program.stubs import Stubs, shared_ending
+from grader.program.statements import statements
+from grader.program.stubs import Stubs, is_unfinished, shared_ending
+from grader.submission.kinds import kind_of
 from grader.submission.model import Cells, Submission, origin
 
-UNFINISHED = re.compile(r"\n\s+raise NotImplementedError")
 SUBMITTED = re.compile(r"([^/]+)\.zip/(?!.*\.zip/)")
 CHECK = re.compile(r"""(?:grader\.)?check(?:_all)?\(\s*(?:["'](\w+)["'])?\s*\)""")
 SET_UP = re.compile(r"from grader\b|import grader\b|if __name__ == .*\s+def _course_files")
@@ -33,7 +33,12 @@ class File:
         }
         self.text = "\n".join(self.sources.values())
         self.copy_of = stubs.original(name)
-        self._watch_returns = watch_returns
+        self._cells, self._watch_returns = cells, watch_returns
+
+    @property
+    def is_document(self) -> bool:
+        """Or a large file of data. A name without a suffix may be a link to a folder."""
+        return kind_of(self.name) in ("document", "data") and bool(self.path.suffix)
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -46,7 +51,14 @@ class File:
                     found.append(replace(statement, code=b"", kind="check", binds=check[1] or ""))
                 elif not SET_UP.match(statement.text):
                     found.append(statement)
-        return found
+        return self._less_timed(found)
+
+    def _less_timed(self, found: list[Statement]) -> list[Statement]:
+        """What lies under `%%timeit` replaces nothing. It counts only where nothing else gives the name."""
+        lines = {place: timed_lines(self._cells[number]) for place, number in self.cells.items()}
+        untimed = (s for s in found if s.line not in lines[s.origin] and not self.stubs.is_stub(s))
+        bound = {name for statement in untimed for name in statement.stores}
+        return [s for s in found if s.line not in lines[s.origin] or s.stores and bound.isdisjoint(s.stores)]
 
     @cached_property
     def winners(self) -> dict[str, Statement]:
@@ -76,15 +88,8 @@ class File:
         bound |= {name: s for name, s in self.winners.items() if not self.stubs.is_stub(s)}
         return {name: bound[name] for name in self.stubs.layout.names[file] if name in bound}
 
-    def differs(self, other: "File", file: str) -> bool:
-        if self.answers(file).keys() != other.answers(file).keys():
-            return True
-        ours, theirs = (
-            {s.binds: s for s in copy.statements if s.kind == "constant"} | copy.winners | copy.answers(file)
-            for copy in (self, other)
-        )
-        shared = (name for name in ours if name in theirs and self.stubs.file_of.get(name, file) == file)
-        return any(shape(ours[name]) != shape(theirs[name]) for name in shared)
+    def finished(self, file: str) -> set[str]:
+        return {name for name, statement in self.answers(file).items() if not is_unfinished(statement)}
 
 
 def candidates(file: str, files: list[File]) -> list[File]:
@@ -95,17 +100,22 @@ def candidates(file: str, files: list[File]) -> list[File]:
     named = [f for f in named if shared_ending(file, f.name) == closest or f.mentions(file)]
     others = [f for f in files if not f.copy_of and f.mentions(file)]
     notebooks = [f for f in others if f.is_notebook]
-    for group in (named + notebooks, others):
-        if solved := [f for f in group if f.answers(file)]:
-            # The zip that `grader submit` left in a clone is an earlier state of the work beside it.
-            names = {f.name for f in solved}
-            solved = [f for f in solved if SUBMITTED.sub(r"assignments/\1/", f.name) not in names - {f.name}]
-            # Another edition's stubs differ from ours, but they too raise.
-            begun = [
-                f for f in solved if not all(UNFINISHED.search(s.text) for s in f.answers(file).values())
-            ]
-            return begun or solved
-    return sorted(named + notebooks, key=lambda f: not f.mentions(file))[:1]
+    solved = [f for f in dict.fromkeys([*named, *notebooks, *others]) if f.answers(file)]
+    if not solved:
+        return sorted(named + notebooks, key=lambda f: not f.mentions(file))[:1]
+    # The zip that `grader submit` left in a clone is an earlier state of the work beside it.
+    names = {f.name for f in solved}
+    solved = [f for f in solved if SUBMITTED.sub(r"assignments/\1/", f.name) not in names - {f.name}]
+    solved = [f for f in solved if f.finished(file)] or solved
+    meant = [f for f in solved if f.copy_of or f.is_notebook] or solved
+    rightly_named = [f for f in meant if f.copy_of and not f.stubs.is_scratch_copy(f.name, file)]
+    if rightly_named:
+        meant = [f for f in meant if f in rightly_named or not f.copy_of]
+    # Any other file matters only if it answers something that those leave open.
+    spare = [f for f in solved if f not in meant]
+    imported = imported_by(meant, files).values() if spare else ()
+    done = {name for f in (*meant, *imported) if f in solved for name in f.finished(file)}
+    return meant + [f for f in spare if f.finished(file) - done]
 
 
 def imported_by(chosen: list[File], files: list[File]) -> dict[str, File]:
@@ -138,24 +148,43 @@ def imported_by(chosen: list[File], files: list[File]) -> dict[str, File]:
 
 def unread(file: str, copies: list[File], files: list[File]) -> File | None:
     """A file that could not be read, if it may hold these answers or a part of them."""
-    is_solved = bool(copies and copies[0].answers(file))
-    for lost in (f for f in files if f.unread):
-        may_hold_any = not is_solved and not lost.copy_of
-        if (
-            may_hold_any
-            or lost.copy_of == file
-            or not lost.copy_of
-            and lost in imported_by(copies[:1], files).values()
-        ):
+    if not (unread_files := [f for f in files if f.unread]):
+        return None
+    stubs, imported = files[0].stubs, imported_by(copies[:1], files).values()
+    answered = {name for f in (*copies, *imported) for name in f.finished(file)}
+    is_whole = answered.issuperset(stubs.layout.names[file])
+    has_code_answers = any(f.answers(other) for f in files for other in stubs.layout.names)
+    for lost in unread_files:
+        is_namesake = lost.path.name.lower().partition(".")[0] == PurePosixPath(file).stem.lower()
+        if lost.copy_of:
+            may_hold = lost.copy_of == file
+        elif lost.is_document and not is_namesake:  # beside answers in code, it is a report
+            may_hold = not is_whole and not (copies and has_code_answers)
+        else:
+            may_hold = not is_whole or lost in imported
+        if may_hold:
             return lost
     return None
 
 
+def _not_read_for_code(submission: Submission, stubs: Stubs) -> dict[str, str]:
+    """The files that are neither code nor plainly data, each with the reason."""
+    stems = {PurePosixPath(file).stem.lower() for file in stubs.layout.names}
+    found = {name: f"{name!r} is too large to be read" for name in submission.too_large}
+    for name in submission.originals.keys() - submission.code.keys():
+        path = PurePosixPath(name.lower())
+        is_renamed_code = path.name.partition(".")[0] in stems and path.suffix in ("", ".txt", ".md", ".pyc")
+        if kind_of(name) in ("packed", "document") or is_renamed_code:
+            found[name] = f"{name!r} is of a kind that is not read for code"
+    return found
+
+
 def submitted_files(submission: Submission, stubs: Stubs, watch_returns: bool) -> list[File]:
     """The shallowest first."""
-    code = {name: {0: ""} for name in submission.unread} | submission.code
+    reasons = _not_read_for_code(submission, stubs) | submission.unread
+    code = {name: {0: ""} for name in reasons} | submission.code
     return [
-        File(name, code[name], stubs, submission.unread.get(name, ""), watch_returns)
+        File(name, code[name], stubs, reasons.get(name, ""), watch_returns)
         for name in sorted(code, key=lambda name: (name.count("/"), len(name), name))
         # A clone of the course holds other assignments, whose functions may have the same names.
         if not {part.removesuffix(".ipynb") for part in name.split("/")} & set(stubs.layout.other_assignments)

@@ -1,14 +1,17 @@
 """What was handed out, parsed once for a whole class."""
 
+import ast
 import re
 from itertools import takewhile
 from pathlib import PurePosixPath
 
 from grader.program.model import HANDED_OUT, Layout, Statement
-from grader.program.statements import shape, statements
+from grader.program.statements import UNPARSABLE, shape, statements
 
 # What browsers, file managers and LMSs add to the name of a copy.
 COPY = r"(?:copy of )?{stem}(?:[ _-]*(?:\(\d+\)|\d+|copy|[0-9a-f]{{8}}-[0-9a-f-]{{27}}))*(?:\.py)+(?:\.txt)?"
+# Of those, what people add to a copy that they keep beside their work: rows2.py, rows_2.py, rows copy.py.
+SCRATCH = r"copy of .*|{stem}(?:_?\d+\.|[ _-]*copy).*"
 BLANK_VARIABLE = re.compile(r"\w+ *(?::[^=]*)?= *\.\.\. *(?:#.*)?")
 
 
@@ -16,6 +19,36 @@ def shared_ending(first: str, second: str) -> int:
     """How many folders, counted from the file upwards, two paths have in common."""
     pairs = zip(reversed(first.split("/")[:-1]), reversed(second.split("/")[:-1]), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def is_unfinished(statement: Statement) -> bool:
+    """Whether it does nothing, or is sure to raise NotImplementedError, as any edition's stub is."""
+    try:
+        (node,) = ast.parse(statement.text).body
+    except UNPARSABLE:
+        return False
+    if isinstance(node, ast.ClassDef):
+        return any(_is_sure_to_raise(part.body) for part in node.body if isinstance(part, ast.FunctionDef))
+    return isinstance(node, ast.FunctionDef) and (
+        _is_sure_to_raise(node.body) or all(map(_does_nothing, node.body))
+    )
+
+
+def _does_nothing(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Pass) or isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _is_sure_to_raise(body: list[ast.stmt]) -> bool:
+    for node in body:
+        if isinstance(node, ast.Raise):
+            return "NotImplementedError" in ast.dump(node)
+        if isinstance(node, ast.For | ast.While | ast.With) and _is_sure_to_raise(node.body):
+            return True
+        if any(
+            isinstance(part, ast.Return | ast.Yield | ast.Continue | ast.Break) for part in ast.walk(node)
+        ):
+            return False
+    return False
 
 
 class Stubs:
@@ -41,6 +74,10 @@ class Stubs:
         if stub is None or statement.binds not in self.file_of or "NotImplementedError" not in statement.text:
             return False
         return statement.text == stub.text or shape(statement) == shape(stub)
+
+    def is_scratch_copy(self, submitted: str, file: str) -> bool:
+        pattern = SCRATCH.format(stem=re.escape(PurePosixPath(file).stem))
+        return bool(re.fullmatch(pattern, PurePosixPath(submitted).name, re.IGNORECASE))
 
     def original(self, submitted: str) -> str:
         """The handed-out file of which this is a copy, if any. Among namesakes, the folders decide."""

@@ -1,19 +1,22 @@
-"""Read a folder, zip, notebook or single file into a submission, within stated limits."""
+"""Read a folder, zip, tar, notebook or single file into a submission, within stated limits."""
 
 import io
 import os
 import stat
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from grader.errors import InputError
 from grader.limits import MB
+from grader.submission.kinds import CODE, Kind, kind_of
 from grader.submission.model import Cells, Submission
+from grader.submission.tars import open_tar, unpacked
 from grader.text import decode
 
 MAX_FILES = 10_000  # of any kind, in one submission
@@ -21,14 +24,15 @@ MAX_SOURCE_BYTES = 1 * MB  # one .py file, or the code of one notebook
 MAX_TOTAL_SOURCE_BYTES = 8 * MB
 MAX_READ_BYTES = 200 * MB  # sources, notebooks with their outputs, and inner zips, once expanded
 MAX_KEPT_FILE_BYTES, MAX_KEPT_BYTES = 100 * MB, 200 * MB  # of other files, such as data and weights
-MAX_ZIP_DEPTH = 3
+MAX_TAR_BYTES = 200 * MB  # all its tars, once expanded
+MAX_ZIP_DEPTH = 3  # tars count too
 MAX_FOLDER_DEPTH = 32
 MAX_NAME_LENGTH = 4096
 MAX_INDEX_BYTES = 16 * MB  # the lists of contents of all its zips, clutter included
 MAX_NOTEBOOK_VALUES = 10_000_000  # of JSON, outputs included; a list or an object counts as ten
 
 CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "venv"}
-UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
+UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error)
 
 
 class Refused(Exception):
@@ -76,12 +80,22 @@ def _open_file(path: str | Path) -> IO[bytes]:
 def zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
     """The files of a zip, less clutter. Nothing is extracted, so a name cannot lead anywhere."""
     for info in archive.infolist():
-        parts = [part for part in info.filename.replace("\\", "/").split("/") if part not in ("", ".", "..")]
-        if parts and not info.filename.endswith(("/", "\\")) and not any(map(is_clutter, parts)):
+        if (name := _name_in_archive(info.filename)) and not info.filename.endswith(("/", "\\")):
             is_link = stat.S_ISLNK(info.external_attr >> 16)
-            yield Member(
-                "/".join(parts), None if is_link else partial(_open_zipped, archive, info), info.file_size
-            )
+            yield Member(name, None if is_link else partial(_open_zipped, archive, info), info.file_size)
+
+
+def _tar_members(archive: tarfile.TarFile) -> Iterator[Member]:
+    for info in archive.getmembers():
+        if (name := _name_in_archive(info.name)) and not info.isdir():
+            content = cast(Callable[[], IO[bytes]], partial(archive.extractfile, info))
+            yield Member(name, content if info.isfile() else None, info.size)
+
+
+def _name_in_archive(path: str) -> str:
+    """Empty for clutter."""
+    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+    return "" if any(map(is_clutter, parts)) else "/".join(parts)
 
 
 def _open_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
@@ -120,6 +134,7 @@ class _Reader:
         self.files_left = MAX_FILES
         self.bytes_left = MAX_READ_BYTES
         self.kept_left = MAX_KEPT_BYTES
+        self.tar_left = MAX_TAR_BYTES
         self.index_left = MAX_INDEX_BYTES
         self.values_left = MAX_NOTEBOOK_VALUES
         self.code_left = MAX_TOTAL_SOURCE_BYTES
@@ -133,37 +148,53 @@ class _Reader:
         for member in listed:
             if len(name := prefix + member.name) > MAX_NAME_LENGTH:
                 raise Refused(f"a file's name has more than {MAX_NAME_LENGTH:,} characters")
-            suffix = PurePosixPath(name.lower().removesuffix(".txt")).suffix
+            kind, code_before = kind_of(name), len(self.submission.files) + len(self.submission.notebooks)
             if member.open is None:
-                self.submission.notes.append(f"{name!r} is a link or a special file, and was not read")
-            elif suffix not in (".py", ".ipynb", ".zip"):
-                others.append(member._replace(name=name))
-            else:
+                self.pass_over_link(name)
+                continue
+            if kind in CODE:
                 try:
                     with member.open() as stream:
-                        self.add(name, suffix, stream, depth)
+                        self.add(name, kind, stream, depth, is_alone=len(listed) == 1)
                 except OSError as error:
                     raise Refused(f"{name!r} could not be read ({error.strerror or error})") from None
                 except UNREADABLE as error:  # it may have nothing to do with the answers
                     self.submission.unread[name] = f"{name!r} could not be read ({error})"
+            gave_code = len(self.submission.files) + len(self.submission.notebooks) > code_before
+            if kind not in CODE or kind == "tar" and not gave_code:  # their code may open it
+                others.append(member._replace(name=name))
         for member in sorted(others, key=lambda member: member.size):
             self.keep(member)
 
-    def add(self, name: str, suffix: str, stream: IO[bytes], depth: int) -> None:
-        if suffix == ".zip":
-            if depth == MAX_ZIP_DEPTH:
-                raise Refused(f"its zips nest more than {MAX_ZIP_DEPTH} deep")
+    def pass_over_link(self, name: str) -> None:
+        reason = f"{name!r} is a link or a special file, and was not read"
+        if kind_of(name) == "data" and PurePosixPath(name).suffix:
+            self.submission.notes.append(reason)
+        else:  # it may stand for code, or for a folder
+            self.submission.unread[name] = reason
+
+    def add(self, name: str, kind: Kind, stream: IO[bytes], depth: int, is_alone: bool) -> None:
+        if kind in ("zip", "tar") and depth == MAX_ZIP_DEPTH:
+            raise Refused(f"its zips nest more than {MAX_ZIP_DEPTH} deep")
+        if kind == "tar":
+            inside = self.list_tar(stream)
+            if is_alone or any(kind_of(member.name) != "data" for member in inside):
+                self.add_all(inside, name + "/", depth + 1)
+        elif kind == "zip":
             # A zip on disk may hold data files that are too large to read.
             on_disk = isinstance(stream, io.BufferedReader)
             archive = self.open_zip(stream if on_disk else io.BytesIO(self.read(stream, self.bytes_left)))
             self.add_all(zip_members(archive), name + "/", depth + 1)
-            return
-        data = self.read(stream, MAX_SOURCE_BYTES if suffix == ".py" else self.bytes_left)
-        cells = {} if suffix == ".py" else self.notebook(data)
-        size = len(data) if suffix == ".py" else sum(map(len, cells.values()))
+        else:
+            self.add_code(name, kind, stream)
+
+    def add_code(self, name: str, kind: Kind, stream: IO[bytes]) -> None:
+        data = self.read(stream, MAX_SOURCE_BYTES if kind == "source" else self.bytes_left)
+        cells = {} if kind == "source" else self.notebook(data)
+        size = len(data) if kind == "source" else sum(map(len, cells.values()))
         if size > MAX_SOURCE_BYTES:
             raise ValueError(f"it holds more than {MAX_SOURCE_BYTES // MB} MB of code")
-        if suffix == ".py":
+        if kind == "source":
             self.submission.files[self.store(name, data)] = source_text(data)
         else:
             self.submission.notebooks[self.store(name, data)] = cells
@@ -207,6 +238,15 @@ class _Reader:
             raise ValueError("its files overlap")
         return archive
 
+    def list_tar(self, stream: IO[bytes]) -> list[Member]:
+        data = unpacked(stream, self.tar_left + 1)
+        fits, self.tar_left = len(data) <= self.tar_left, max(0, self.tar_left - len(data))
+        if not fits:
+            raise ValueError(f"tars may expand to {MAX_TAR_BYTES // MB} MB in all")
+        archive, index_bytes = open_tar(data, self.index_left)
+        self.index_left -= index_bytes
+        return list(_tar_members(archive))
+
     def notebook(self, data: bytes) -> Cells:
         """Parsed, JSON can take a hundred times its size in memory, so its values are counted first."""
         self.values_left -= data.count(b",") + 10 * (data.count(b"[") + data.count(b"{"))
@@ -223,7 +263,7 @@ class _Reader:
 
 
 def read_members(student: str, found: Iterable[Member]) -> Submission:
-    """These files, inner zips included. Bad input is refused in the submission, not raised."""
+    """These files, inner zips and tars included. Bad input is refused in the submission, not raised."""
     reader = _Reader(student)
     submission = reader.submission
     try:

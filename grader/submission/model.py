@@ -9,7 +9,7 @@ Cells = dict[int, str]  # the source of each code cell, by its place among all o
 
 
 class Submission(msgspec.Struct, kw_only=True):
-    """Files go by their relative POSIX paths. A zip counts as a folder."""
+    """Files go by their relative POSIX paths. A zip or tar counts as a folder."""
 
     student: str
     files: dict[str, str] = {}  # Python source

@@ -2,6 +2,7 @@
 
 import io
 import json
+import tarfile
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,6 +52,23 @@ def zipped(members):
     return stream.getvalue()
 
 
+def tarred(members, compression=""):
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode=f"w:{compression}") as archive:
+        for name, text in members.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(text)
+            archive.addfile(info, io.BytesIO(text.encode()))
+    return stream.getvalue()
+
+
+def under(folder, members):
+    return {f"{folder}/{name}": text for name, text in members.items()}
+
+
+def review(words, ids=("lengths", "centre")):
+    return dict.fromkeys(ids, ("needs_review", words))
+
+
 def notebook(*cells):
     code = [
         {"cell_type": "code", "source": cell.splitlines(True), "metadata": {}, "outputs": []}
@@ -89,6 +107,10 @@ from google.colab import drive
 
 {I}
 '''
+BLANK = files(stub(ROWS, ""), stub(PAIRS, ""))
+HALF_DONE = ROWS.replace(CENTRE, "raise NotImplementedError")
+WITH_HELPER = "from util import square\n" + ROWS.replace("(x**2)", "square(x)")
+LEFTOVER = "\n    raise NotImplementedError"
 CONFLICT = f"<<<<<<< HEAD\n    {CENTRE}\n=======\n    return x\n>>>>>>> main"
 
 ACCIDENTS = {
@@ -253,6 +275,65 @@ ACCIDENTS = {
         dict.fromkeys(["lengths", "centre"], ("needs_review", "'rows.py' and 'rows (1).py'")),
         carried=True,
     ),
+    "copies that differ in an import": Accident(
+        files(ROWS.replace(IMPORT, "")) | {"rows (1).py": ROWS}, review("different answers"), carried=True
+    ),
+    "copies that differ in a helper": Accident(
+        under("old", files(WITH_HELPER, util="def square(x): return x * 2"))
+        | under("final", files(WITH_HELPER, util="def square(x): return x**2")),
+        review("'old/rows.py' and 'final/rows.py'"),
+        "graded",
+        True,
+    ),
+    "copies that differ in a table": Accident(
+        {
+            name: ROWS.replace("x**2", "x**P[0]") + f"P = [0]\nP[0] = {power}"
+            for name, power in (("rows.py", 1), ("rows-1.py", 2))
+        }
+        | {"pairs.py": PAIRS},
+        review("different answers"),
+        carried=True,
+    ),
+    "copies that differ in what no answer uses": Accident(
+        files() | {"rows (1).py": f"import os\n{ROWS}\nx = 3\ndef test(): pass"}
+    ),
+    "same answers in files and a notebook": Accident(files() | in_notebook(L, C, D, I)),
+    "scratch copies": Accident(
+        files() | dict.fromkeys(["rows2.py", "rows copy.py", "rows_old.py"], ROWS.replace("axis=0", "axis=1"))
+    ),
+    "finished under another name": Accident(
+        files(HALF_DONE, rows_final=ROWS), note="graded 'rows_final.py' as rows.py"
+    ),
+    "finished differently under another name": Accident(
+        files(HALF_DONE.replace("axis=1", "axis=0"), rows_final=ROWS), review("rows_final.py"), carried=True
+    ),
+    "leftover raises beside a begun file": Accident(
+        BLANK
+        | {"rows.py": stub(ROWS, "").replace("raise NotImplementedError", "pass", 1)}
+        | in_notebook(L + LEFTOVER, C + LEFTOVER, D + LEFTOVER, I),
+        note="(2).ipynb' as rows.py, pairs.py",
+    ),
+    "leftover raises beside another answer": Accident(
+        lengths("return 0") | in_notebook(L + LEFTOVER, C + LEFTOVER),
+        review("different answers"),
+        carried=True,
+    ),
+    **{
+        name: Accident({name: tarred(under("./hw", files()), compression)}, note=f"{name}/hw/rows.py")
+        for name, compression in (("a.tar", ""), ("a.tgz", "gz"), ("a.tar-1.bz2", "bz2"), ("a.tar.xz", "xz"))
+    },
+    "tar beside the stubs": Accident(BLANK | {"mine.tar.gz": tarred(files(), "gz")}, note="mine.tar.gz/"),
+    "tar cut short": Accident(
+        BLANK | {"mine.tar.gz": tarred(files(), "gz")[:99]}, review("could not be read", EVERYTHING), "mine"
+    ),
+    "opens its own archives": Accident(
+        centre(f"open('data.tgz').close(); open('best.pth.tar').close(); {CENTRE}")
+        | {"data.tgz": tarred({"x.csv": "1"}, "gz"), "best.pth.tar": "weights"}
+    ),
+    "half done and a report": Accident(
+        files(HALF_DONE) | {"report.pdf": "%PDF"}, {"centre": ("not_attempted", "")}
+    ),
+    "all done and a rar": Accident(files() | {"final.rar": "Rar!", "report.pdf": "%PDF"}),
     "clone with an earlier zip": Accident(
         {f"work/assignments/a1_tiny/{name}": text for name, text in files().items()}
         | {"work/a1_tiny.zip": zipped(lengths("return 0"))},
@@ -371,6 +452,22 @@ ACCIDENTS = {
     ),
     "half in a notebook": Accident(
         files(pairs=stub(PAIRS, "")) | in_notebook(stub(L, ""), stub(C, ""), D, I), note="as pairs.py"
+    ),
+    "saved as JSON": Accident({"hw.ipynb.json": notebook(IMPORT, L, C, D, I)}, note="graded 'hw.ipynb.json'"),
+    "pylab": Accident(
+        in_notebook("%pylab inline", "def lengths(x): return sqrt(sum(x**2, 1))", C, D, I), note="graded"
+    ),
+    "timed rival": Accident(in_notebook(L, C, D, I, f"%%timeit -n 3\n{WRONG_L}\nnp = 0"), note="graded"),
+    "defined only where it is timed": Accident(in_notebook(f"%%timeit\n{L}", C, D, I), note="graded"),
+    "timed rival in an export": Accident(
+        {"a1_tiny.py": f"{COLAB}\n# %%timeit\n# def lengths(x): return 0\n"}, note="google"
+    ),
+    "jupyter export": Accident(
+        {
+            "hw.py": f"# In[1]:\nget_ipython().run_cell_magic('time', '', {L!r})\n\n{C}\n{D}\n{I}\n"
+            f"get_ipython().run_cell_magic('timeit', '', {WRONG_L!r})\n"
+        },
+        note="graded",
     ),
     "colab export": Accident({"a1_tiny.py": COLAB}, note="google"),
 }
