@@ -39,7 +39,8 @@ def student_files(assignment: Assignment, hidden_points: dict[str, float], url: 
         replace(q, hidden_points=hidden_points.get(q.id, 0), rubric=[]) for q in assignment.manifest.questions
     ]
     files[MANIFEST] = msgspec.toml.encode(replace(assignment.manifest, questions=questions))
-    files[f"{assignment.name}.ipynb"] = notebook.notebook(assignment, url)
+    if not any("/" in file for file in assignment.answer_files):  # one namespace cannot hold a package
+        files[f"{assignment.name}.ipynb"] = notebook.notebook(assignment, url)
     return files
 
 

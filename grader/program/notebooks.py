@@ -26,7 +26,7 @@ def _kept_aside(found: list[Statement], index: int) -> bool:
     """Whether this definition gets another name before it is replaced, as in `old = f`."""
     renaming = re.compile(rf"\w+ *= *{found[index].binds}\s*(?:#.*)?")
     for later in found[index + 1 :]:
-        if later.binds == found[index].binds:
+        if later.kind != "check" and later.binds == found[index].binds:
             return False
         if later.kind == "constant" and renaming.fullmatch(later.text):
             return True

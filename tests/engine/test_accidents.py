@@ -453,6 +453,10 @@ ACCIDENTS = {
     "half in a notebook": Accident(
         files(pairs=stub(PAIRS, "")) | in_notebook(stub(L, ""), stub(C, ""), D, I), note="as pairs.py"
     ),
+    "wrapped below its check": Accident(
+        in_notebook(L, C, 'check("centre")', "old = centre\ndef centre(x): return old(x)", D, I),
+        note="graded",
+    ),
     "saved as JSON": Accident({"hw.ipynb.json": notebook(IMPORT, L, C, D, I)}, note="graded 'hw.ipynb.json'"),
     "pylab": Accident(
         in_notebook("%pylab inline", "def lengths(x): return sqrt(sum(x**2, 1))", C, D, I), note="graded"
@@ -504,6 +508,10 @@ def test_accident(results, name):
         )
     assert questions["distances"]["carried_from"] == ["lengths"] * accident.carried
     assert accident.note in "\n".join(result["notes"]) if accident.note else not result["notes"]
+
+
+def test_a_wrapper_below_a_check_spoils_nothing(results):
+    assert len(results["wrapped below its check"]["notes"]) == 1
 
 
 def test_a_loop_costs_two_time_limits(results):
