@@ -140,6 +140,7 @@ class TupleClasses(Fixed):
     def create(self, data: Data, parts: Parts, link: Peer) -> Any:
         module, name, fields, own, optional = data
         if (found := loaded_class(module, name)) and fields_of(found) == tuple(fields):
+            require(all("__eq__" not in vars(base) for base in found.__mro__ if base not in tuple.__mro__))
             return found
         require(all(field.isidentifier() and not field.startswith("__") for field in fields))
         name, defaults = name.rpartition(".")[2][:100], dict(zip(optional, parts, strict=True))

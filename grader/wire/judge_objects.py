@@ -43,11 +43,19 @@ def _is_module(value: Any) -> bool:
     return not issubclass(type(value), type) and hasattr(type(value), "register_forward_hook")
 
 
+def _is_spy(attribute: tuple[str, Any]) -> bool:
+    name, item = attribute
+    is_replaced = name in ("step", "zero_grad") and (is_authored(item) or package_of(item) == "unittest")
+    return is_replaced or name.endswith("_hooks") and bool(item)
+
+
 def is_copied(value: Any) -> bool:
     # An iterator is used up in one place, and a hook on a module must fire where the test can see it.
     if isinstance(value, Iterator | MethodType | ModuleType):
         return False
     if _is_module(value) and (value._forward_hooks or value._forward_pre_hooks):
+        return False
+    if _learnt(value) and any(map(_is_spy, vars(value).items())):  # an optimiser's pickle would drop it
         return False
     return package_of(value) in COPIED or package_of(value) == "builtins" and isinstance(value, NAMED)
 

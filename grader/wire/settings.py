@@ -7,7 +7,6 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,10 +27,10 @@ class Setting(NamedTuple):
     encode: Callable[[Any], Any] = lambda value: value
 
 
-def _write_errors(kind: str, action: str) -> None:
-    if action in ("call", "log"):
+def _write_errors(actions: Any) -> None:
+    if {"call", "log"} & set(dict(actions).values()):
         raise Inexact("a handler set with `np.seterrcall` cannot cross")
-    np.seterr(**{kind: action})  # type: ignore[arg-type]
+    np.seterr(**dict(actions))
 
 
 def _encode_filters(state: Any) -> Any:
@@ -81,12 +80,7 @@ SETTINGS = {
         np.get_printoptions(),
         encode=_encode_printing,
     ),
-    **{
-        kind: Setting(
-            partial(lambda kind: dict(np.geterr())[kind], kind), partial(_write_errors, kind), action, True
-        )
-        for kind, action in ERRORS.items()
-    },
+    "errors": Setting(np.geterr, _write_errors, ERRORS, True, lambda actions: tuple(actions.items())),
 }
 
 
@@ -109,8 +103,10 @@ class Settings:
         found = []
         for name, setting in self._sent.items():
             if (now := setting.read()) != self._agreed[name]:
+                # Of NumPy's error settings, those that the other side has made itself must stand.
+                news = dict(now.items() - self._agreed[name].items()) if name == "errors" else now
                 self._agreed[name] = now
-                found.append((name, setting.encode(now)))
+                found.append((name, setting.encode(news)))
         return tuple(found)
 
     def apply(self, changes: Any) -> None:
@@ -120,7 +116,8 @@ class Settings:
             if setting := self._known.get(name):
                 require(setting.goes_both_ways or not self._is_judge)
                 setting.write(value)
-                self._agreed[name] = setting.read()
+                is_partial = name == "errors"
+                self._agreed[name] = self._agreed[name] | dict(value) if is_partial else setting.read()
 
     def restore(self) -> None:
         for name, setting in self._known.items():

@@ -110,3 +110,50 @@ def test_generators_are_shared(student):
 def test_lines_are_counted(student):
     loop = student.run("def result(n):\n    for i in range(n):\n        pass")
     assert count_lines(loop, 30)[1] - count_lines(loop, 10)[1] == 40
+
+
+def test_a_kept_view_of_a_temporary_view(student):
+    table = np.zeros((2, 2))
+    change = student.run("kept = row[:1]; del row; result = lambda: kept.fill(3)", row=table[1])
+    student.run("pass")
+    change()
+    assert table.tolist() == [[0, 0], [3, 0]]
+
+
+def test_two_arguments_that_are_views_of_one(student):
+    x = np.zeros(3)
+    assert student.run("whole += 1; result = part.sum()", whole=x, part=x[1:]) == 2
+
+
+def test_a_long_test_keeps_what_is_still_used(student):
+    kept = [{}]
+    grow = student.run("result = lambda _: kept[0].update({len(kept[0]): 1})", kept=kept)
+    for number in range(300):
+        grow([{"number": number}, []])
+    assert kept == [dict.fromkeys(range(300), 1)]
+
+
+def test_a_dict_view_stays_current(student):
+    keys, add = student.run("table = {}; result = table.keys(), lambda: table.update(a=1)")
+    add()
+    assert keys == {"a"}
+
+
+def test_a_large_array_changes_in_place(student):
+    x = np.ones(3 * 2**20)
+    assert student.run("x[-1] = 5; result = x * 2", x=x)[-1] == 2 * x[-1] == 10
+
+
+def test_the_codes_own_error_settings_hold(student):
+    student.run("np.seterr(over='raise')")
+    try:
+        with np.errstate(divide="ignore"), pytest.raises(FloatingPointError):
+            student.run("np.exp(1000.0)")
+    finally:
+        np.seterr(over="warn")
+
+
+def test_a_warning_is_shown_each_time_it_is_expected(student):
+    for _ in range(2):
+        with pytest.warns(RuntimeWarning, match="divide by zero"):
+            student.run("np.log(0.0)")

@@ -131,3 +131,37 @@ def test_a_sparse_tensor_changes_in_place(student):
     x = torch.eye(2).to_sparse()
     student.run("x.mul_(2)", x=x)
     assert x.is_sparse and x.to_dense().tolist() == [[2, 0], [0, 2]]
+
+
+def test_a_computed_argument_changes_in_place(student):
+    x = torch.tensor([-1.0, 2.0], requires_grad=True)
+    y = x * 3
+    assert student.run("result = y.relu_()", y=y) is y
+    y.sum().backward()
+    assert y.tolist() == [0, 6] and x.grad.tolist() == [0, 3]
+
+
+def test_a_graph_is_freed_unless_it_is_retained(student):
+    y = student.run("result = x.exp()", x=torch.ones(1, requires_grad=True))
+    y.backward(retain_graph=True), y.backward()
+    with pytest.raises(RuntimeError, match="a second time"):
+        y.backward()
+
+
+def test_new_data_leaves_the_old_memory_alone(student):
+    p = nn.Parameter(torch.ones(2))
+    before = p.detach()
+    student.run("p.data = p.data + 1", p=p)
+    assert before.tolist() == [1, 1] and p.tolist() == [2, 2]
+
+
+def test_a_kept_alias_of_a_tensor(student):
+    x = torch.zeros(1)
+    change = student.run("kept = x.detach(); del x; result = lambda: kept.add_(1).item()", x=x)
+    student.run("pass")
+    assert change() == x.item() == 1
+
+
+def test_a_lazy_layer(student):
+    layer = student.run("result = nn.LazyLinear(2)")
+    assert layer(torch.ones(3)).shape == (2,) and layer.weight.shape == (2, 3)
