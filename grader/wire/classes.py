@@ -92,22 +92,27 @@ class Exceptions(Fixed):
         (text, names), (cls, args, cause, *own) = data, parts
         require(_may_be_raised(cls) or isinstance(cls, type) and vars(cls).get("_original") is True)
         require(isinstance(text, str) and type(args) is tuple)
-        error = None
-        with suppress(Exception):
-            error = _without_init(cls, args)
-            error = error if str(error) == text else None
-        if error is None:  # its class words the message in a way of its own
+        pairs = zip(names, own, strict=True)
+        attributes = {k: v for k, v in pairs if not hasattr(BaseException, k) and not k.startswith("__")}
+        error = _without_init(cls, args, attributes)
+        if not _reads_as(error, text):  # its class words the message in a way of its own
             worded = type(cls.__name__, (cls,), {"__str__": lambda _: text, "__module__": cls.__module__})
-            error = _without_init(worded, args)
-        for name, value in zip(names, own, strict=True):
-            if not hasattr(BaseException, name) and not name.startswith("__"):
-                vars(error)[name] = value
+            error = _without_init(worded, args, attributes)
         vars(error)["is_remote"] = True
         error.__cause__ = cause
         return error
 
 
-def _without_init(cls: type[BaseException], args: tuple[Any, ...]) -> BaseException:
+def _reads_as(error: BaseException, text: str) -> bool:
+    try:
+        return str(error) == text
+    except Exception:
+        return False
+
+
+def _without_init(
+    cls: type[BaseException], args: tuple[Any, ...], attributes: dict[str, Any]
+) -> BaseException:
     """Only built-in code runs."""
     base: Any = next(
         base for base in cls.__mro__ if base.__module__ == "builtins" and "_original" not in vars(base)
@@ -115,6 +120,7 @@ def _without_init(cls: type[BaseException], args: tuple[Any, ...]) -> BaseExcept
     error = base.__new__(cls, *args)
     with suppress(TypeError):
         base.__init__(error, *args)
+    vars(error).update(attributes)
     return error
 
 
