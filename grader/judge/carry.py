@@ -92,7 +92,7 @@ class Carry:
         passed = {test for test, outcome in best.outcomes.items() if outcome.status == "passed"}
         gained = {test for test in passed if not own or own.outcomes[test].status != "passed"}
         unearned = gained & self._solution.passed_by_stub(question) if gained and best.called else set()
-        if own is None and not unearned and (best.passed or not best.called):
+        if own is None and not unearned and (best.passed or not best.called or best.count("runaway")):
             return best
         own = own or self._attempts.at(question)
         best.outcomes |= {test: own.outcomes[test] for test in unearned}

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from grader.judge import plugin
 from grader.judge.failures import Failure
+from grader.judge.outcome import Outcome
 from grader.judge.suite import Suite
 from grader.judge.tests import Test
 from grader.judge.workers import IMPORT_SECONDS
@@ -24,8 +25,8 @@ CONTROL_CHANCE = 0.1  # after each pass; one always comes last
 class WorkerTests:
     """The public tests that run in the worker, or the hidden ones."""
 
-    def __init__(self, suite: Suite, tests: list[Test], seed: str, variables: dict[str, list[str]]) -> None:
-        self._suite, self._seed, self._variables = suite, seed, variables
+    def __init__(self, suite: Suite, tests: list[Test], seed: str) -> None:
+        self._suite, self._seed = suite, seed
         self._files = list(dict.fromkeys(test.file for test in tests))
         self._chance = random.Random(plugin.derived_seed(seed, "", "", "controls"))
         name = f"test_{self._chance.getrandbits(40):x}"
@@ -34,7 +35,8 @@ class WorkerTests:
         self.control_files = {self._control_file: CONTROL.format(name=name).encode()}
         self._collected: tuple[Supervisor, list[str]] | None = None
         self._are_apart = False
-        self.unconfirmed: list[Test] = []  # passes since the last control
+        self._unconfirmed: list[Test] = []  # passes since the last control
+        self.is_tampered = False
 
     def can_run(self, worker: Supervisor, test: Test) -> bool:
         """False once this worker has collected other files than the test's."""
@@ -62,21 +64,31 @@ class WorkerTests:
     def run(self, worker: Supervisor, test: Test) -> Failure | None:
         seeds = [str(test.seed(self._seed, purpose)) for purpose in ("generators", "rng")]
         search = plugin.search_order(self._suite.assignment, test.question)
-        variables = self._variables.get(test.question, [])
+        variables = self._suite.variables.get(test.question, [])
         command = "run", worker.banned, test.function, test.case, search, variables, seeds
         return worker.request(Failure | None, *command)  # type: ignore[arg-type]
 
-    def is_control_due(self) -> bool:
-        return self._chance.random() < CONTROL_CHANCE
+    def after(self, test: Test, outcome: Outcome) -> list[Test]:
+        """Returns the tests to run again, because their worker has ended before a control could run there."""
+        if outcome.status == "passed":
+            self._unconfirmed.append(test)
+        if self._collected and self._collected[0].is_closed:
+            again, self._unconfirmed = self._unconfirmed, []
+            return again
+        if self._chance.random() < CONTROL_CHANCE:
+            self.confirm()
+        return []
 
-    def confirm(self, worker: Supervisor, limits: Limits) -> bool:
-        """Whether a control fails, as it must, in the worker that reported these passes."""
-        self.unconfirmed = []
-        worker.begin(Limits(IMPORT_SECONDS, limits.memory_mb, limits.output_mb))
+    def confirm(self) -> None:
+        """Run a control in the worker that has reported these passes."""
+        if not (self._unconfirmed and self._collected):
+            return
+        worker, self._unconfirmed = self._collected[0], []
+        worker.begin(Limits(cpu_seconds=IMPORT_SECONDS, memory_mb=worker.memory_mb))
         try:
             failure = self.run(worker, self._control)
         except Stopped as stop:
             if stop.status == "grader_error":
                 raise RuntimeError(stop.message) from None
-            return False
-        return failure is not None and failure.kind == "check"
+            failure = None
+        self.is_tampered |= failure is None or failure.kind != "check"

@@ -37,13 +37,13 @@ class SealedTest:
         callables: frozenset[str],
         swapped: frozenset[str],
         may_answer: bool,
-        is_root: bool,
+        workers_are_nobody: bool,
     ) -> Failure | None:
         """Raises Stopped or Inexact. Without `may_answer`, calls to swapped names are only noted."""
         if path := self._suite.imported_answer(self._test):
             self._refuse_import(path)
         self._swapped, self._may_answer, self._callables = swapped, may_answer, callables
-        worker.before_talking = lambda: self._before_talking(is_root)
+        worker.before_talking = lambda: self._before_talking(workers_are_nobody)
         seed = self._seed_generators()
         with sealed_test(worker, seed, {"reference": self._call_reference}) as link:
             error = self._run(_Student(self, link))
@@ -88,11 +88,11 @@ class SealedTest:
             f"it imports or reads {file}, which in the judge is the solution's and not the student's"
         )
 
-    def _before_talking(self, is_root: bool) -> None:
+    def _before_talking(self, workers_are_nobody: bool) -> None:
         accesses = self._suite.accesses
         if accesses.has_moved and os.getcwd() != accesses.own_folder:
             self._refuse("it changes the working folder, and the student's code would not follow")
-        if accesses.has_shared and is_root:
+        if accesses.has_shared and workers_are_nobody:
             placement.hand_over(accesses.shared)
             accesses.has_shared = False
 

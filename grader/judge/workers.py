@@ -49,12 +49,12 @@ class Workers:
     current: Supervisor | None = None
     loaded: Loaded
 
-    def __init__(self, suite: Suite, template: Template, submission: Submission, runs_in_order: bool) -> None:
+    def __init__(self, suite: Suite, template: Template, submission: Submission) -> None:
         self._suite, self._template, self._submission = suite, template, submission
-        self._limits, self._runs_in_order = suite.assignment.limits(), runs_in_order
+        self._limits, self._runs_in_order = suite.assignment.limits(), bool(suite.variables)
         self._kind: tuple[Purpose, float] | None = None
         self._is_loaded = False
-        self.is_confined_root = template.ready() != "none" and os.geteuid() == 0
+        self.run_as_nobody = template.ready() != "none" and os.geteuid() == 0
 
     def close(self) -> None:
         if self.current:
@@ -129,7 +129,7 @@ class Workers:
         watchdog.placed_bytes, watchdog.placed_files = placement.place(
             scratch, self._suite.data[purpose].links, contents
         )
-        if self.is_confined_root:
+        if self.run_as_nobody:
             placement.hand_over(scratch)
 
     def _load(self, compiled: Compiled, stand_ins: Collection[str]) -> None:

@@ -33,11 +33,17 @@ def statements(origin: str, text: str, watch_returns: bool = False) -> list[Stat
 
 def _compiled(origin: str, lines: list[str], start: int, end: int, watch_returns: bool) -> list[Statement]:
     tree = ast.parse("\n" * start + "\n".join(lines[start:end]) + "\n", origin)
-    for node in _substatements(tree) if watch_returns else ():
+    for node in ast.walk(tree) if watch_returns else ():
         if isinstance(node, ast.Return) and node.value:
-            call = ast.Call(ast.Name(RETURNING, ast.Load()), [node.value], [])
-            node.value = ast.fix_missing_locations(ast.copy_location(call, node.value))
+            node.value = _watched(node.value)
+        elif isinstance(node, ast.Lambda):
+            node.body = _watched(node.body)
     return [_statement(origin, lines, part) for node in tree.body for part in _parts(node)]
+
+
+def _watched(value: ast.expr) -> ast.expr:
+    name = ast.copy_location(ast.Name(RETURNING, ast.Load()), value)
+    return ast.copy_location(ast.Call(name, [value], []), value)
 
 
 def _parts(node: ast.stmt) -> Iterator[ast.stmt]:

@@ -19,7 +19,9 @@ class CourseFiles:
         """`others` are the folder's remaining files, which no link may expose."""
         sizes = Counter(str(parent) for name in names for parent in PurePosixPath(name).parents[:-1])
         mixed = {str(parent) for name in others for parent in PurePosixPath(name).parents}
-        whole = {name for name, size in sizes.items() if size > MAX_LINKS and os.name != "nt"} - mixed
+        large = {name for name, size in sizes.items() if size > MAX_LINKS and os.name != "nt"} - mixed
+        # Code often saves things in data/, so a top folder stays open if its large parts lie deeper.
+        whole = {name for name in large if "/" in name or len(os.listdir(folder / name)) > MAX_LINKS}
         self.links: dict[str, str] = {}  # place -> real path
         self._folder, self._names, readable = folder, {}, set()
         for name in names:
