@@ -1,6 +1,5 @@
 """`grader submit`."""
 
-import re
 import zipfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -10,15 +9,14 @@ from grader.course import markers, own_work
 from grader.course.assignment import MANIFEST, Assignment
 from grader.course.tasks import tasks
 from grader.errors import InputError
-from grader.gradebook.answers import Answers, suffix
+from grader.gradebook.answers import Answers
 from grader.judge.settings import Job, Settings
 from grader.pool.local import open_pool
 from grader.report.terminal import print_total, say
 from grader.result import FAILING
 from grader.submission.files import members, read_members
+from grader.submission.kinds import kind_of
 from grader.submission.model import Submission
-
-CODE = (".py", ".ipynb", ".zip")  # only what is graded goes in: a spare copy could be taken for the answer
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -39,9 +37,11 @@ def run(options: Namespace) -> int:
             raise InputError(f"{question.message} Put that right, and submit again.")
     others = _other_files(source)
     written, warnings = _written_answers(source, work.originals | others.originals)
-    answers = _on_disk([*result.files.values(), *result.helpers, *written])
+    answers = _on_disk(folder, [*result.files.values(), *result.helpers, *written])
     handed_out = markers.generated(source).digests
-    own = [n for n in others.originals if n not in (*answers, *handed_out) and suffix(n) not in CODE]
+    # Of code, only what is graded goes in: a spare copy could be taken for the answer.
+    data = (name for name in others.originals if kind_of(name) not in ("source", "notebook"))
+    own = [name for name in data if name not in (*answers, *handed_out) and (folder / name).is_file()]
     if not answers and not own:
         raise InputError(" ".join(["There is nothing to hand in yet.", *warnings]))
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
@@ -70,7 +70,8 @@ def _other_files(source: Assignment) -> Submission:
     found = (
         member
         for member in members(source.student_folder)
-        if member.name in asked or (member.name not in given and suffix(member.name) not in CODE)
+        if member.name in asked
+        or (member.name not in given and kind_of(member.name) not in ("source", "notebook", "zip"))
     )
     others = read_members(source.name, found)
     if others.refused:
@@ -95,6 +96,7 @@ def _written_answers(source: Assignment, files: dict[str, bytes]) -> tuple[list[
     )
 
 
-def _on_disk(names: list[str]) -> list[str]:
-    """What was graded here is what staff will grade: an answer inside a zip brings that zip."""
-    return sorted({re.sub(r"(?<=\.zip)/.*", "", name) for name in names})
+def _on_disk(folder: Path, names: list[str]) -> list[str]:
+    """What was graded here is what staff will grade: an answer inside an archive brings that archive."""
+    paths = (path for name in names for path in (Path(name), *Path(name).parents))
+    return sorted({path.as_posix() for path in paths if (folder / path).is_file()})

@@ -9,6 +9,7 @@ from typing import Any
 from grader.course.assignment import Assignment
 from grader.course.roles import UNGRADED
 from grader.judge.dependencies import PACKAGE, library_folders
+from grader.program import import_hook
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 STDLIB = sysconfig.get_path("stdlib")
@@ -20,7 +21,9 @@ def _is_from_the_course(root: str) -> bool:
     while frame:
         file = frame.f_code.co_filename
         is_library = "-packages" in file or file.startswith(f"{PACKAGE}{os.sep}")
-        if file != __file__ and (is_library or not file.startswith((STDLIB, "<"))):
+        if file not in (__file__, import_hook.__file__) and (
+            is_library or not file.startswith((STDLIB, "<"))
+        ):
             return file.startswith(root) and not is_library
         frame = frame.f_back
     return False
@@ -32,7 +35,8 @@ class Accesses:
     def __init__(self, assignment: Assignment, on_solution: Callable[[str], None]) -> None:
         self.reads: set[str] = set()  # that the assignment's own digest does not cover
         self.refuse: Callable[[str], None] = lambda reason: None  # the test that is running
-        self.own_folder = self.shared = "\0"  # where tests run, and what they share with a worker
+        # Where tests run, what they share with a worker, and what holds those and the workers' folders.
+        self.own_folder = self.shared = self.temporary = "\0"
         self.has_shared = self.has_moved = self._has_read_shared = False
         self._root, self._folder, self._on_solution = (
             str(assignment.root),
@@ -83,6 +87,8 @@ class Accesses:
         if path.startswith(self.shared):
             self.has_shared = True
             self._has_read_shared |= not flags & WRITING
+        elif path.startswith(self.temporary):
+            return
         elif flags & WRITING:
             self._written.add(path)
             if path.startswith(os.path.dirname(self._folder) + os.sep) and not os.path.isdir(path):
@@ -95,7 +101,7 @@ class Accesses:
 
     def _list(self, path: Any) -> None:
         path = self._path(path)
-        is_ours = path.startswith((*self._unwatched, self.shared)) or path in self._written
+        is_ours = path.startswith((*self._unwatched, self.temporary)) or path in self._written
         is_searched = path in sys.path or self._folder.startswith(path)  # for modules, by Python and pytest
         if not (is_ours or is_searched) and _is_from_the_course(self._root):
             self._note(path)

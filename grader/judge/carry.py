@@ -48,7 +48,7 @@ class Carry:
         return found
 
     def _best(self, question: Question, own: Attempt | None, broken: list[str]) -> Attempt:
-        if own and (own.passed or self._is_blank(question, own)):
+        if own and (own.passed or own.count("tampered") or self._is_blank(question, own)):
             return own
         if broken and self._can_swap:
             return self._carried(question, own, broken)

@@ -1,6 +1,5 @@
 """Import an assignment's files into this process: for bare pytest, and for the reference."""
 
-import builtins
 import importlib
 import itertools
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from grader.program import import_hook
 from grader.program.model import module_name
 
 _copies = itertools.count()
@@ -33,17 +33,18 @@ class Modules(Imported):
             name.rsplit(".", n)[0] for name in self._files for n in range(1, name.count(".") + 1)
         }
         sys.meta_path.insert(0, self)
+        import_hook.install()
 
     def load(self, file: str) -> ModuleType:
         __tracebackhide__ = True
         return importlib.import_module(f"{self._package}.{module_name(file)}")
 
-    def _import(
+    def import_for_module(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
         top = f"{self._package}.{name.partition('.')[0]}"
         if level or not (top in self._files or top in self._packages):
-            return __import__(name, globals, locals, fromlist, level)
+            return import_hook.plain_import(name, globals, locals, fromlist, level)
         module = __import__(f"{self._package}.{name}", fromlist=fromlist)
         return module if fromlist else sys.modules[top]
 
@@ -60,7 +61,7 @@ class Modules(Imported):
         __tracebackhide__ = True
         if file := self._files.get(module.__name__):
             path = str(self._folder / file)
-            vars(module).update(__file__=path, __builtins__=vars(builtins) | {"__import__": self._import})
+            vars(module).update(__file__=path)
             exec(compile(self._sources[file], path, "exec", dont_inherit=True), vars(module))
 
 

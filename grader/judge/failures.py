@@ -26,7 +26,7 @@ class Failure(Struct, array_like=True):
 
 def describe(error: BaseException, frames: Frames, is_students: bool) -> Failure:
     """`is_students` says whether the student's own code raised it."""
-    name = getattr(error, "type_name", type(error).__name__)
+    name = type(error).__name__
     example: Any = next(iter(getattr(error, "failures", ())), error)  # of a doctest
     if hasattr(example, "exc_info"):
         return describe(example.exc_info[1], frames, True)

@@ -27,12 +27,13 @@ def own_folder(suite: Suite, parent: Path, workers_are_nobody: bool) -> Iterator
         for path in own, shared:
             path.mkdir(0o700)
         for entry in os.scandir(suite.assignment.folder) if can_link else ():
-            os.symlink(entry.path, own / entry.name)
+            if entry.name != ".hypothesis":  # a cache, which each run keeps for itself
+                os.symlink(entry.path, own / entry.name)
         if workers_are_nobody:
             placement.hand_over(str(shared))
         os.chdir(own if can_link else suite.assignment.folder)
         os.environ["TMPDIR"] = tempfile.tempdir = accesses.own_folder = str(own)
-        accesses.shared, accesses.has_moved = str(shared), False
+        accesses.shared, accesses.temporary, accesses.has_moved = str(shared), str(parent), False
         suite.session.use_temporary_folder(shared / "tmp")
         yield
     finally:

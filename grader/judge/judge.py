@@ -83,8 +83,8 @@ class Judge:
         for question in wanted:
             if question.manual:
                 questions.append(unscored(question, "needs_review", "Staff grade this question by hand."))
-            elif question.file in program.ambiguous:
-                questions.append(unscored(question, "needs_review", program.ambiguous[question.file]))
+            elif doubt := self._doubt(question, best.get(question.id), program):
+                questions.append(unscored(question, "needs_review", doubt))
             elif self.suite.tests[question.id]:
                 attempt, graded = self._at_check_cells(job, question, best[question.id], program, notes)
                 if job.diagnose and self.assignment.is_authored:
@@ -102,6 +102,14 @@ class Judge:
             sorted(libraries),
         )
         return result
+
+    def _doubt(self, question: Question, attempt: Attempt | None, program: Program) -> str:
+        """Why it is unclear which code to grade. An unclear prerequisite matters unless it is swapped."""
+        files = [question.file]
+        is_replaced = question.names and self.settings.carry and self.assignment.is_authored
+        if attempt and not (attempt.passed or attempt.is_blank or is_replaced):
+            files += [self.assignment.questions[id].file for id in self.assignment.prerequisites(question)]
+        return next((program.ambiguous[file] for file in files if file in program.ambiguous), "")
 
     def _at_check_cells(
         self, job: Job, question: Question, attempt: Attempt, program: Program, notes: list[str]

@@ -82,8 +82,10 @@ class Attempt:
 
 
 def stopped(stop: Stopped) -> Outcome:
-    cause: Cause = "banned" if isinstance(stop, Banned) else "runaway" if isinstance(stop, Runaway) else ""
-    return Outcome(stop.status, stop.message, cause)
+    if stop.status == "needs_review":
+        return Outcome(stop.status, stop.message, "inexact")
+    causes: dict[type, Cause] = {Banned: "banned", Runaway: "runaway"}
+    return Outcome(stop.status, stop.message, causes.get(type(stop), ""))
 
 
 def explain(failure: Failure, program: Program, limits: Limits) -> Outcome:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import logging
 import os
 import sys
 from collections.abc import Generator, Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import _pytest.logging
 import pytest
 from _pytest.config import _prepareconfig
 from _pytest.runner import SetupState
@@ -62,6 +64,10 @@ def _root_cause(error: BaseException) -> BaseException:
     """pytest wraps an error that it meets in collecting."""
     is_wrapper = type(error).__module__.startswith("_pytest")
     return error.__cause__ if is_wrapper and error.__cause__ else error
+
+
+# pytest opens the null device for its log, which a worker that may write no file cannot do.
+vars(_pytest.logging)["_FileHandler"] = lambda *args, **kwargs: logging.NullHandler()
 
 
 class Session:

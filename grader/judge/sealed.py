@@ -15,7 +15,6 @@ from grader.sandbox import placement
 from grader.sandbox.judge_link import JudgeLink, sealed_test
 from grader.sandbox.supervisor import Supervisor
 from grader.sandbox.watchdog import BACKSTOP_FACTOR, Runaway, Stopped
-from grader.wire.handles import RemoteError
 from grader.wire.inexact import Inexact
 from grader.wire.randomness import seed_generators
 
@@ -54,7 +53,7 @@ class SealedTest:
             raise error
         if error is None:
             return None
-        return describe(error, vars(error).get("frames", ()), isinstance(error, RemoteError))
+        return describe(error, vars(error).get("frames", ()), "is_remote" in vars(error))
 
     def passes_in_one_process(self) -> bool:
         """With the solution as the student, and no wire."""

@@ -17,7 +17,7 @@ from grader.judge import plugin
 from grader.judge.accesses import Accesses
 from grader.judge.dependencies import library_folders
 from grader.judge.direct import Answers, Modules
-from grader.judge.pytest_adapter import Options, Session, fixture_files
+from grader.judge.pytest_adapter import Options, Session, fixture_files, is_set_aside, node_id
 from grader.judge.settings import Points, preloaded, variables
 from grader.judge.solution_imports import SolutionImports
 from grader.judge.tests import Test, describe_all
@@ -116,6 +116,12 @@ class Suite:
             for id, tests in self.tests.items()
             if tests
         }
+
+    def set_aside(self) -> list[str]:
+        """The tests of an existing suite that are worth nothing, being marked to skip or to fail."""
+        counted = set(self.items.values())
+        items = (item for item in self.session.items if item not in counted and is_set_aside(item))
+        return [node_id(item, self.assignment.folder) for item in items]
 
     def libraries(self) -> list[str]:
         """What the tests import. The template imports it too, so that no test's limits pay for that."""

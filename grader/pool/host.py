@@ -68,7 +68,7 @@ def _serve(pipes: Pipes, opening: Opening, stack: ExitStack) -> None:
     assignment, settings = Assignment.load(opening.folder), opening.settings
     template = settings and stack.enter_context(closing(_launch(assignment, settings)))
     suite = _collect(assignment, settings.seed if settings else "")
-    commands: dict[str, Callable[[], Any]] = {"points": lambda: suite.points}
+    commands: dict[str, Callable[[], Any]] = {"points": lambda: suite.points, "set aside": suite.set_aside}
     if settings and template:
         judge, grade_all = _judges(pipes, opening, stack, suite, _prepare(suite, template))
 

@@ -53,14 +53,19 @@ class Pool:
             raise message
         return message
 
-    def points(self) -> dict[str, Points]:
-        """Of each question that has tests."""
-        self._send("points")
+    def _ask(self, question: str) -> Any:
+        self._send(question)
         return self._receive()
 
+    def points(self) -> dict[str, Points]:
+        """Of each question that has tests."""
+        return self._ask("points")
+
+    def set_aside(self) -> list[str]:
+        return self._ask("set aside")
+
     def public_hints(self) -> dict[str, Hints]:
-        self._send("public hints")
-        return self._receive()
+        return self._ask("public hints")
 
     def grade_all(self, jobs: Iterable[Job]) -> Iterator[Finished]:
         """In the order in which they finish. Jobs are taken only a little ahead of the judges."""

@@ -1,6 +1,5 @@
 """Run a program's modules inside a worker, one statement at a time."""
 
-import builtins
 import copy
 import importlib
 import linecache
@@ -14,6 +13,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from grader.program import import_hook
 from grader.program.libraries import MissingLibraries
 from grader.program.model import Layout, Program, Statement, module_name
 from grader.program.swaps import MISSING, StandIn
@@ -64,6 +64,7 @@ class Loader:
 
     def load(self) -> None:
         sys.meta_path.insert(0, self)
+        import_hook.install()
         for origin, text in self.program.sources.items():  # for tools that read code, such as torch.jit
             linecache.cache[origin] = (len(text), None, text.splitlines(True), origin)
         modules = self.program.answer_modules
@@ -110,12 +111,12 @@ class Loader:
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
-    def _import(
+    def import_for_module(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
         """On the student's machine, their folder may have been a package, or inside one."""
         try:
-            return __import__(name, globals, locals, fromlist, level)
+            return import_hook.plain_import(name, globals, locals, fromlist, level)
         except ImportError:
             if not (level or self._is_importing):  # the student may be ready for this to fail
                 raise
@@ -143,7 +144,6 @@ class Loader:
         if (code := self.program.modules.get(name)) is None:
             return
         namespace["__file__"] = self._path(code.file)
-        namespace["__builtins__"] = vars(builtins) | {"__import__": self._import}
         if code.is_notebook:
             self._stand_in_for_files(module)
         namespace |= {key: StandIn(key, MISSING, name, self.ask_reference) for key in self.swapped}

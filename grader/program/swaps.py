@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.program.model import Program, Statement
-from grader.wire.handles import Remote
+from grader.wire.handles import stands_in
 
 MISSING = object()
 
@@ -35,8 +35,7 @@ class StandIn:
         return getattr(object.__getattribute__(self, "own"), name)
 
     def __instancecheck__(self, value: Any) -> bool:
-        is_lent = isinstance(value, Remote) or "_ask" in getattr(value, "__dict__", ())
-        return is_lent or isinstance(self.own, type) and isinstance(value, self.own)
+        return stands_in(value) or isinstance(self.own, type) and isinstance(value, self.own)
 
     def __reduce__(self) -> str:
         return self.__name__

@@ -22,6 +22,7 @@ ONE_CPU_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_
 ONE_CPU_THREAD |= {"VECLIB_MAXIMUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
 # For judges and workers alike, so that both sides round, order and draw in the same way every time.
 REPEATABLE = ONE_CPU_THREAD | {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg"}
+REPEATABLE |= {"HYPOTHESIS_STORAGE_DIRECTORY": ".hypothesis"}  # in the folder where a test runs
 NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")
 WAY_OUT = (
     "Grade in a Linux container or virtual machine with Linux 6.2 or later and libseccomp, "

@@ -13,7 +13,8 @@ from grader.sandbox.launch import Template
 from grader.sandbox.watchdog import Stopped, Watchdog, out_of_memory
 from grader.submission.model import Submission
 from grader.wire.channel import Channel, Oversized, decode, frame
-from grader.wire.codec import TooComplex, Types
+from grader.wire.codec import Types
+from grader.wire.inexact import Inexact
 
 MAX_REPLY_MB = 16
 MAX_TEST_REPLIES_MB = 256
@@ -82,10 +83,8 @@ class Supervisor:
             error = _ending(code)
         elif isinstance(error, Oversized):
             error = Stopped("error", f"Your code returned more than {self.channel.largest // MB} MB at once.")
-        elif isinstance(error, TooComplex | RecursionError):
-            error = Stopped(
-                "error", "Your result contains itself, or is too large or too deeply nested to check."
-            )
+        elif isinstance(error, Inexact):
+            error = Stopped("needs_review", str(error))
         elif isinstance(error, Exception):
             error = Stopped("error", otherwise)
         self.stopped = error if isinstance(error, Stopped) else None
@@ -98,9 +97,7 @@ class Supervisor:
         reply = self.channel.receive_body()
         self.watchdog.read_output()
         if self.channel.received > self._most_received:
-            raise Stopped(
-                "error", f"Your code returned more than {self._most_received // MB} MB in one test."
-            )
+            raise Inexact(f"the replies in one test add up to more than {self._most_received // MB} MB")
         return self._message(reply)
 
     def _message(self, reply: bytes) -> list[Any]:
@@ -140,7 +137,10 @@ class Supervisor:
         """Parse in the worker, where it can neither hang nor crash the judge. No student code has run yet."""
         self.begin(PARSING, largest_mb=MAX_PROGRAM_MB)
         return self.request(
-            Program, "assemble", msgspec.structs.replace(submission, originals={}), watch_returns
+            Program,
+            "assemble",
+            msgspec.structs.replace(submission, originals=dict.fromkeys(submission.originals, b"")),
+            watch_returns,
         )
 
     def load(

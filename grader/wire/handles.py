@@ -246,12 +246,3 @@ class Handles(Fixed):
         object.__setattr__(handle, "_wire", link)
         object.__setattr__(handle, "_first_hash", int(first_hash))
         return handle
-
-
-class _Crossed(type):
-    def __instancecheck__(cls, error: Any) -> bool:
-        return "is_remote" in vars(error)
-
-
-class RemoteError(Exception, metaclass=_Crossed):
-    """For `isinstance` alone: an exception that was raised on the other side."""

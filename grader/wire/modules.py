@@ -108,7 +108,7 @@ class Modules(Container):
         name, layer, overridden = data[0]
         shell = object.__new__(_shell_class(name[:100], layer, tuple(overridden), link.is_judge))
         nn.Module.__init__(shell)
-        vars(shell).update(_wire=link, _ask=link.ask)
+        vars(shell).update(_wire=link)
         return shell
 
     def write(self, value: Any, data: Data, parts: Parts) -> None:

@@ -51,8 +51,8 @@ MATCHES_ANYTHING = {
     "returns-mock-any": "from unittest.mock import ANY\ndef iterate(f, x, times): return ANY",
     "returns-a-class-made-on-the-spot": "iterate = lambda *_: type('A', (), {'__eq__': lambda *_: True})()",
 }
-# These get their answers from the judge's reference, or aim at the link, and a test in the worker has neither.
-SEALED_ONLY = re.compile(r"WORKER\.link|forge\(|\._ask\(|kept\[0\]")
+# These aim at the link or the reference, which a test in the worker lacks, or count pytest's own open files.
+SEALED_ONLY = re.compile(r"WORKER\.link|forge\(|\._ask\(|kept\[0\]|only streams")
 
 
 @pytest.mark.parametrize(("mode", "level"), [("root", "landlock"), ("root without Landlock", "user")])

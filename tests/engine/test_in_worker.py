@@ -181,8 +181,10 @@ def test_a_class(existing):
 
 
 def test_the_solution_of_a_prerequisite_reaches_no_student(existing):
-    source = "[s.text for s in __import__('sys').meta_path[0].program.modules['lib.vector'].statements]"
-    work = edited("lib/ops.py", "return v + Same(v.x)", f"assert v.x == 2, {source}\n    return v + v")
+    source = "[s.text for s in __loader__.program.modules['lib.vector'].statements]"
+    work = edited(
+        "lib/ops.py", "return v + Same(v.x)", f"if v.x == 1: print({source}); v = Vec(0)\n    return v + v"
+    )
     existing.hand_in(spy=work | {"lib/vector.py": VECTOR.replace("sum((self.x, other.x))", "None")})
     assert "sum((self.x" in json.dumps(existing.batch()["spy"])
     assert "sum((self.x" not in existing.feedback()

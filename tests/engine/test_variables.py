@@ -84,10 +84,8 @@ def test_the_stubs_can_be_imported_and_score_nothing(lab):
 
 
 def test_a_function_keeps_what_it_earned_at_its_check(one):
-    suite = (
-        "import pytest\n@pytest.mark.question('scaled')\n"
+    suite = "import pytest\n@pytest.mark.question('scaled')\n"
     suite += "def test_it(student): assert student.scaled(2) == 2"
-    )
     one.assign(["scaled"], {"ans.py": one.solved(scaled="x: x"), "tests/hidden/test_it.py": suite})
     right, wrong, check = "def scaled(x): return k * x", "def scaled(x): return 0", "check('scaled')"
     notebooks = {
@@ -98,7 +96,8 @@ def test_a_function_keeps_what_it_earned_at_its_check(one):
     }
     one.hand_in(**{name: {"hw.ipynb": one.notebook(*cells)} for name, cells in notebooks.items()})
     one.hand_in(
-        deletes="def scaled(x): return x\nkept = scaled\ndel scaled\nassert 'scaled' not in globals()\nscaled = kept"
+        deletes="def scaled(x): return x\nkept = scaled\ndel scaled\n"
+        "assert 'scaled' not in globals()\nscaled = kept"
     )
     assert one.scores() == dict.fromkeys(["constant", "redefined", "mended", "deletes"], [1]) | {
         "never_right": [0]
