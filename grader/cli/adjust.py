@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from grader.cli.options import ASSIGNMENT, add_gradebook_option
-from grader.cli.summary import command
+from grader.cli.summary import command, open_grades
 from grader.errors import InputError
-from grader.gradebook import Gradebook, Overview, adjustments, open_gradebook
+from grader.gradebook import Gradebook, Overview, adjustments
 from grader.gradebook.adjustments import KINDS, Change
 from grader.gradebook.marks import Kind
 from grader.lms.matching import finder
@@ -38,6 +38,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--comment", metavar="TEXT", help="shown on the student's feedback page")
     parser.add_argument("--due", metavar="TIME", help="an extension")
     parser.add_argument("--submitted", metavar="TIME", help="when the work was handed in")
+    parser.add_argument("--excused", metavar="yes|no", help="leave this assignment out of their total")
     parser.add_argument("--reason", default="", metavar="TEXT", help="required; only staff see it")
     parser.add_argument("--replace", action="store_true", help="let --csv replace earlier decisions")
     add_gradebook_option(parser)
@@ -49,7 +50,7 @@ def run(options: Namespace) -> int:
         raise InputError(
             f"--{next(iter(values))} needs a student, and does not go with --csv, --move or --rename."
         )
-    with open_gradebook(options.out) as book:
+    with open_grades(options.out) as book:
         overview = book.overview(options.assignment)
         students = book.students(overview.name)
         students = [finder(students)(options.student)] if options.student else students
@@ -83,15 +84,29 @@ def _apply(book: Gradebook, overview: Overview, wanted: Callable[[], list[Change
         changes = wanted()
         students = list({student.id: student for student, _ in changes}.values())
         before = [book.grade(overview, student).score_text for student in students]
+        elsewhere = _other_scores(book, overview, students)
         new = adjustments.store(book, overview, changes, adjustments.user_name())
     grades = refresh_feedback(book, overview, students)
     for student, old, grade in zip(students, before, grades, strict=True):
         remarks = ["final score set by staff"] if grade.overridden else grade.review
         change = old if old == grade.score_text else f"{old} -> {grade.score_text}"
         say("; ".join([f"{student.label}: {change}", *remarks]))
+    for what, score in _other_scores(book, overview, students).items():
+        if score != elsewhere[what]:
+            say(f"{what}: {elsewhere[what]} -> {score}, as slip days moved")
     repeats = f", {len(changes) - len(new):,} already so" if len(new) < len(changes) else ""
     say(f"{counted(len(new), 'adjustment')} recorded{repeats}")
     say(f"Next: {command('export', overview, book.folder)}", "bold")
+
+
+def _other_scores(book: Gradebook, overview: Overview, students: list[Student]) -> dict[str, str]:
+    term = book.term()
+    return {
+        f"{student.label}, {entry.column.name}": entry.grade.score_text
+        for student in (students if term.policy.slip_days else [])
+        for entry in term.standing_of(overview.name, student).entries
+        if entry.grade and entry.column.name != overview.name
+    }
 
 
 def _rename(book: Gradebook, overview: Overview, old: str, student: Student) -> None:

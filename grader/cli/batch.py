@@ -4,19 +4,22 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, closing, nullcontext, redirect_stdout
+from datetime import datetime, timezone
 from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from grader.cli.options import ASSIGNMENT, add_gradebook_option, add_grading_options, count
-from grader.cli.summary import command, publish, show_remarks, spread
+from grader.cli.summary import command, connect, publish, republish, show_remarks, spread
 from grader.course.assignment import Assignment, find
 from grader.course.tasks import tasks
 from grader.errors import InputError
 from grader.gradebook import Gradebook, Overview, open_gradebook
-from grader.gradebook.enrol import enrol
+from grader.gradebook.course_policy import FILE, CoursePolicy
+from grader.gradebook.enrol import enrol, index_people
+from grader.gradebook.following import follow_course
 from grader.gradebook.grades import Conditions
 from grader.gradebook.policy import Policy
 from grader.gradebook.renaming import follow_rename
@@ -37,7 +40,8 @@ from grader.text import counted
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("assignment", help=ASSIGNMENT)
     parser.add_argument(
-        "submissions", type=Path, help="an LMS download, or a folder with one entry per student"
+        "submissions",
+        help="an LMS download, a folder with one entry per student, or a Canvas assignment's address",
     )
     parser.add_argument(
         "--jobs", "-j", type=count, metavar="N", help="submissions graded at once (all cores)"
@@ -62,12 +66,12 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     assignment, out = find(options.assignment), options.out.resolve()
-    if out.is_relative_to(assignment.folder.parent) or out == options.submissions.resolve():
+    if out.is_relative_to(assignment.folder.parent) or out == Path(options.submissions).resolve():
         raise InputError(f"Grades cannot go in {options.out}. Give --out a folder of their own.")
     roster = list(people(read_roster(options.roster), times=True).values()) if options.roster else None
     wanted = _wanted(assignment)
     with (
-        open_download(options.submissions, wanted, skip=out) as download,
+        _open_download(options, assignment, wanted) as download,
         open_gradebook(options.out, create=True) as book,
         book.grading(assignment.name, lambda: print("Waiting for another run to finish.", file=sys.stderr)),
     ):
@@ -77,11 +81,26 @@ def run(options: Namespace) -> int:
             book, assignment.folder, title, questions, versions.arrived, options.renamed_from
         ):
             print(f"{old} is now {assignment.name}, and keeps its adjustments.", file=sys.stderr)
-        batch = _Batch(options, assignment, download, book, versions)
-        batch.enrol(roster)
+        is_new_policy = follow_course(book, assignment.root)
+        batch = _Batch(options, assignment, download, book, versions, is_new_policy)
+        batch.enrol(roster or download.roster)
         if not batch.grade():
             return batch.report_failure()
         return batch.report()
+
+
+def _open_download(
+    options: Namespace, assignment: Assignment, wanted: Wanted
+) -> AbstractContextManager[Download]:
+    if "://" not in options.submissions:
+        return open_download(Path(options.submissions), wanted, skip=options.out.resolve())
+    if options.roster:
+        raise InputError("Canvas gives the class list itself, so leave out --roster.")
+    with closing(connect(options.submissions)) as canvas:
+        from grader.lms.fetch import fetch
+
+        with open_gradebook(options.out, create=True):  # which makes the folder private
+            return nullcontext(fetch(canvas, options.out / "canvas"))
 
 
 def _wanted(assignment: Assignment) -> Wanted:
@@ -92,9 +111,20 @@ def _wanted(assignment: Assignment) -> Wanted:
     return wanted
 
 
-def _overview(
-    options: Namespace, assignment: Assignment, download: Download, last: Overview | None
-) -> Overview:
+def _late_options(options: Namespace, name: str, course: CoursePolicy, last: Policy, lms_due: str) -> Policy:
+    rules = course.rules(name)
+    for key in "due", "grace", "late_penalty":
+        if getattr(options, key) is not None and getattr(rules, key) not in (None, "", getattr(options, key)):
+            raise InputError(f"{FILE} sets {name}'s {key}. Change it there, or take it out of that file.")
+    return last.updated(options.due, options.grace, options.late_penalty, bool(rules.due or lms_due))
+
+
+def _overview(options: Namespace, assignment: Assignment, download: Download, book: Gradebook) -> Overview:
+    name, course, last = assignment.name, book.course.policy(), book.last_overview(assignment.name)
+    is_fetched = download.roster is not None
+    canvas, lms_due = (last.canvas, last.lms_due) if last else ("", "")
+    canvas, lms_due = (download.source, download.due) if is_fetched else (canvas, lms_due)
+    chosen = _late_options(options, name, course, last.late_options if last else Policy(), lms_due)
     chosen_seed = options.seed or (last.chosen_seed if last else "")
     return Overview(
         name=assignment.name,
@@ -111,7 +141,11 @@ def _overview(
         ),
         chosen_seed=chosen_seed,
         tasks=tasks(assignment),
-        policy=(last.policy if last else Policy()).updated(options.due, options.grace, options.late_penalty),
+        policy=course.late_policy(name, chosen, lms_due),
+        chosen_policy=chosen,
+        lms_due=lms_due,
+        canvas=canvas,
+        collected_at=datetime.now(timezone.utc),
         unattributed=download.unattributed,
     )
 
@@ -124,10 +158,11 @@ class _Batch:
         download: Download,
         book: Gradebook,
         versions: Versions,
+        is_new_policy: bool,
     ) -> None:
-        self.versions = versions
+        self.versions, self.is_new_policy = versions, is_new_policy
         self.options, self.assignment, self.download, self.book = options, assignment, download, book
-        wanted = _overview(options, assignment, download, book.last_overview(assignment.name))
+        wanted = _overview(options, assignment, download, book)
         self.run = Run(book, wanted, options.force, partial(dependencies.file_digest, assignment.root))
         self.graded: set[str] = set()  # fingerprints
 
@@ -136,6 +171,7 @@ class _Batch:
         self.students, self.present, self.remarks = enrol(
             self.book, self.run.in_force, self.versions, roster, options.prune, options.replace
         )
+        index_people(self.book)
 
     def _is_stale(self, student: Student) -> bool:
         if not (stored := self.run.stored(student.fingerprint)):
@@ -151,7 +187,9 @@ class _Batch:
 
     def _results(self, submissions: Iterable[Submission]) -> Iterator[Finished]:
         options = self.options
-        secrets = tuple(path.resolve() for path in (options.submissions, options.out, options.roster) if path)
+        download = None if "://" in options.submissions else Path(options.submissions)
+        roster = (name := self.book.course.policy().roster) and self.assignment.root / name
+        secrets = tuple(path.resolve() for path in (download, options.out, options.roster, roster) if path)
         settings = Settings(self.run.overview.conditions.seed, options.sandbox, options.carry, secrets)
         if options.scheduler is None:
             from grader.pool.local import grade_class
@@ -208,6 +246,10 @@ class _Batch:
         """Write the feedback, tell staff what they should know, and return the exit status."""
         options, overview, status = self.options, self.run.overview, 0
         scores, remarks = publish(self.book, overview, self.students)
+        if self.is_new_policy or self.book.course.policy().slip_days:
+            remarks |= republish(
+                self.book, (name for name in self.book.assignments() if name != overview.name)
+            )
         lacking: Counter[str] = Counter()
         for student in self.present:
             grade = self.book.grade(overview, student)

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from grader.cli.options import ONLY_GRADED, add_gradebook_option
-from grader.cli.summary import show_remarks
+from grader.cli.summary import open_grades, show_remarks
 from grader.errors import InputError
-from grader.gradebook import Grade, Gradebook, Overview, open_gradebook
+from grader.gradebook import Grade, Gradebook, Overview
 from grader.gradebook.store import FILE
 from grader.lms.roster import lms_of, read_roster
 from grader.lms.upload import fill
@@ -46,7 +46,7 @@ def run(options: Namespace) -> int:
         raise InputError(
             f"An export is not a workbook. Give --to {to.with_suffix('.csv')}, which Excel opens."
         )
-    with open_gradebook(options.out) as book:
+    with open_grades(options.out) as book:
         overview = book.overview(options.assignment)
         if options.sheet:
             table = read_roster(options.sheet)
@@ -88,7 +88,7 @@ def _refuse_to_overwrite(to: Path, *inputs: Path) -> None:
 
 
 def _write(book: Gradebook, overview: Overview, format: str, to: Path) -> tuple[int, dict[str, list[str]]]:
-    labels: dict[str, list[str]] = {"graded": [], "needs_review": [], "missing": []}
+    labels: dict[str, list[str]] = {"graded": [], "needs_review": [], "missing": [], "excused": []}
 
     def grades() -> Iterator[Grade]:
         for student in book.students(overview.name):
@@ -103,4 +103,5 @@ def _write(book: Gradebook, overview: Overview, format: str, to: Path) -> tuple[
     return len(labels["graded"]), {
         "No score, needs review": labels["needs_review"],
         "No score, missing": labels["missing"],
+        "No score, excused": labels["excused"],
     }

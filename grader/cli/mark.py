@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 from grader.cli.options import add_gradebook_option
 from grader.cli.similar import given_code
+from grader.cli.summary import open_grades
 from grader.errors import InputError
-from grader.gradebook import open_gradebook
 from grader.gradebook.adjustments import user_name
 from grader.gradebook.piles import Piles
 from grader.report.pages import write_feedback
@@ -28,7 +28,7 @@ def run(options: Namespace) -> int:
         raise InputError(
             f"Marking needs {error.name}. Install the `staff` extra: pip install '.[staff]'"
         ) from None
-    with open_gradebook(options.out) as book:
+    with open_grades(options.out) as book:
         names = [book.overview(options.assignment).name] if options.assignment else book.assignments()
         for overview in map(book.overview, names):
             with book.transaction():  # a kill may have come between a mark and its page

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from grader.cli.options import ONLY_GRADED, add_gradebook_option
-from grader.gradebook import open_gradebook
+from grader.cli.summary import open_grades
 from grader.report.pages import write_feedback
 from grader.report.staff import write_report
 from grader.report.terminal import say
@@ -16,7 +16,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    with open_gradebook(options.out) as book:
+    with open_grades(options.out) as book:
         overview = book.overview(options.assignment)
         report = write_report(book, overview)
         with book.transaction():  # or a page could be written from before an adjustment

@@ -1,18 +1,47 @@
 """What staff are told in the terminal about a class."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from statistics import mean, median
+from typing import TYPE_CHECKING
 
-from grader.gradebook import Grade, Gradebook, Overview
+from grader.errors import InputError
+from grader.gradebook import Grade, Gradebook, Overview, open_gradebook
+from grader.gradebook.following import follow_course
 from grader.lms.student import Student
 from grader.report.files import writing
 from grader.report.pages import remove_other_feedback, write_feedback
 from grader.report.terminal import say
 from grader.text import counted, duration, points, printable
 
+if TYPE_CHECKING:
+    from grader.lms.canvas import Canvas
+
 SHOWN = 8
+MOVED = "Scores that moved"
+
+
+@contextmanager
+def open_grades(out: Path) -> Iterator[Gradebook]:
+    """The gradebook, under the course's policy and roster as their files are now."""
+    with open_gradebook(out) as book:
+        if follow_course(book):
+            with redirect_stdout(sys.stderr):
+                show_remarks(republish(book, book.assignments()), out / "term-moved.txt")
+        yield book
+
+
+def connect(address: str) -> "Canvas":
+    try:
+        from grader.lms.canvas import Canvas
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"Canvas needs {error.name}. Install the `staff` extra: pip install '.[staff]'"
+        ) from None
+    return Canvas(address)
 
 
 def show_remarks(remarks: Mapping[str, list[str]], rest: Path) -> None:
@@ -37,7 +66,7 @@ def command(name: str, overview: Overview, out: Path) -> str:
 
 
 def publish(
-    book: Gradebook, overview: Overview, students: list[Student]
+    book: Gradebook, overview: Overview, students: list[Student], known: Mapping[str, Grade] = {}
 ) -> tuple[list[float], dict[str, list[str]]]:
     """Bring the class's feedback up to date. Returns the final scores, and what staff should know."""
     scores, standings = [], {}
@@ -45,7 +74,7 @@ def publish(
 
     def grades() -> Iterator[Grade]:
         for student in students:
-            grade = book.grade(overview, student)
+            grade = known.get(student.id) or book.grade(overview, student)
             if grade.result or not grade.review:
                 standings[student.id] = grade.score_text
             if grade.score is not None:
@@ -63,11 +92,25 @@ def publish(
         before = book.note_reported(overview.name, standings)
     moved = [s for s in students if s.id in before and standings.get(s.id, before[s.id]) != before[s.id]]
     return scores, {
-        "Scores that moved": [f"{s.label}: {before[s.id]} -> {standings[s.id]}" for s in moved],
+        MOVED: [f"{s.label}: {before[s.id]} -> {standings[s.id]}" for s in moved],
         "Needs review": review,
         "Missing": missing,
         "Late": late,
     }
+
+
+def republish(book: Gradebook, names: Iterable[str]) -> dict[str, list[str]]:
+    """After a change that reaches across assignments. Returns the scores that moved in each."""
+    grades: dict[str, dict[str, Grade]] = {name: {} for name in names}
+    with book.transaction():
+        for standing in book.term().standings() if grades else []:
+            for entry in standing.entries:
+                if entry.grade and entry.column.name in grades:
+                    grades[entry.column.name][entry.grade.id] = entry.grade
+        return {
+            f"{MOVED} in {name}": publish(book, book.overview(name), book.students(name), known)[1][MOVED]
+            for name, known in grades.items()
+        }
 
 
 def spread(scores: list[float], overview: Overview) -> str:

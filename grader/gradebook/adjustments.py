@@ -19,7 +19,7 @@ from grader.lms.sheet import Sheet, parse_number, read_sheet, squash
 from grader.lms.student import Student
 from grader.lms.times import parse_time
 
-KINDS: tuple[Kind, ...] = ("score", "bonus", "comment", "due", "submitted")  # those that `adjust` takes
+KINDS: tuple[Kind, ...] = ("score", "bonus", "comment", "due", "submitted", "excused")  # `adjust` takes these
 CONFLICTS_SHOWN = 20
 WITHDRAW = "none"
 QUESTION_TITLE = re.compile(r"question|problem|exercise|(q|qn|qid|part|task|item)(id|no|number|name)?$")
@@ -63,9 +63,15 @@ def _question(overview: Overview, wanted: str) -> str:
 def checked(overview: Overview, kind: Kind, question: str, text: str) -> str:
     if kind == "comment":
         return text.strip().replace("\r\n", "\n")
+    if kind == "excused":
+        if (answer := text.strip().lower()) not in ("yes", "no"):
+            raise InputError(f"Whether a student is excused is yes, no or {WITHDRAW}, not {text!r}.")
+        return answer
     if kind in ("due", "submitted"):
         if kind == "due" and not overview.policy.due:
-            raise InputError("The assignment has no due date yet. Set one with `grader batch --due`.")
+            raise InputError(
+                "The assignment has no due date yet. Set one in course.toml, or with `grader batch --due`."
+            )
         return parse_time(text).isoformat(" ")
     points, most = parse_number(text), overview.points.get(question, round(sum(overview.points.values()), 6))
     least = -most if kind == "bonus" else 0

@@ -4,11 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from grader.gradebook.grades import Enrolment, Overview
 from grader.gradebook.store import Gradebook
 from grader.gradebook.versions import Versions
 from grader.lms.advice import nobody_matches, unknown_teams
 from grader.lms.matching import class_list, match
+from grader.lms.people import identify, link
 from grader.lms.student import Student
 from grader.lms.times import instant
 
@@ -38,12 +41,13 @@ def enrol(
     intake.find_renamed_folders(prune)
     handed_in = [*intake.current.values(), *([] if prune else intake.absent)]
     students = class_list(intake.rows, handed_in)
+    students += intake.unlisted(students)
     intake.give_times(students)
 
     ids, before, adjusted = {student.id for student in students}, intake.before, intake.adjusted
     renamed = {old: [new] for old, new in intake.new_ids.items() if old not in ids and new in ids}
     renamed |= _renamed(before, students)
-    book.enrol(overview, students, renamed, Enrolment(handed_in=handed_in, roster=intake.rows))
+    book.enrol(overview, students, renamed, Enrolment(handed_in=handed_in, roster=intake.own_rows))
 
     here, left = set(map(_work, intake.current.values())), adjusted - ids - set(renamed)
     remarks = {
@@ -61,6 +65,13 @@ def enrol(
     return Enrolled(students, present, remarks | unknown_teams(intake.rows, handed_in))
 
 
+def index_people(book: Gradebook) -> None:
+    """After any class list has changed. Only slip days need the index."""
+    with book.transaction():
+        term = book.term()
+        book.course.index(link(book.course.roster(), term.classes()) if term.policy.slip_days else [])
+
+
 def _work(student: Student) -> tuple[str, str]:
     """The same for a submission and for each person whose it is."""
     return student.work, student.fingerprint
@@ -70,7 +81,9 @@ class _Intake:
     def __init__(self, book: Gradebook, name: str, versions: Versions, roster: list[Student] | None) -> None:
         enrolment, ids = book.enrolment(name), {student.id for student in versions.arrived}
         self.versions, self.roster, self.known = versions, roster, enrolment.handed_in
-        self.rows = enrolment.roster if roster is None else roster
+        self.own_rows = enrolment.roster if roster is None else roster  # given for this assignment
+        self.course_rows = book.course.roster()
+        self.rows = self.own_rows or [replace(row, course_id=row.id) for row in self.course_rows]
         self.before, self.adjusted = book.students(name), set(book.adjusted(name))
         self.absent = [student for student in self.known if student.id not in ids]
         self.fresh, self.earlier = match(self.rows, versions.arrived), match(self.rows, self.absent)
@@ -123,6 +136,17 @@ class _Intake:
                     f"it is the very work of {old.label}, who has adjustments and is no longer in the "
                     "download; if they are one student, run `grader batch` with --prune"
                 ]
+
+    def unlisted(self, students: list[Student]) -> list[Student]:
+        """Those in the course whom this assignment's own roster lacks, as when they joined later."""
+        if not self.own_rows:
+            return []
+        taken = {*identify(self.course_rows, students), *(student.id for student in students)}
+        return [
+            replace(row, roster_id=row.id, course_id=row.id)
+            for row in self.course_rows
+            if row.id not in taken
+        ]
 
     def give_times(self, students: list[Student]) -> None:
         """Each student gets the roster's time, unless that is the time of other work."""

@@ -49,7 +49,8 @@ CREATE TABLE claims (
 
 def _format_2(db: sqlite3.Connection) -> None:
     adjustments = db.execute("SELECT assignment, key, json, n FROM adjustments ORDER BY n").fetchall()
-    for statement in "DROP TABLE adjustments", TABLE.format("pending_results"), *FORMAT_2.split(";"):
+    tables = map(TABLE.format, ("pending_results", "course", "people", "receipts"))
+    for statement in "DROP TABLE adjustments", *tables, *FORMAT_2.split(";"):
         db.execute(statement)  # `executescript` would commit half a step
     db.executemany(
         "INSERT INTO adjustments VALUES (:assignment, :student, :kind, :question, '', :value, '', :reason,"

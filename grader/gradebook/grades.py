@@ -40,8 +40,16 @@ class Overview(Struct, kw_only=True):
     chosen_seed: str = ""  # by staff, in place of the default
     reads: dict[str, str] = {}  # the digest of each further file that the tests were seen to read
     is_outdated: bool = False  # the assignment has changed since, and no regrade has succeeded yet
-    policy: Policy
+    policy: Policy  # in force
+    chosen_policy: Policy | None = None  # with the options of `batch`; None if that is all of `policy`
+    lms_due: str = ""
+    canvas: str = ""  # the assignment's address, if its work was fetched from there
+    collected_at: datetime | None = None  # when a download was last read
     unattributed: list[str] = []  # files of the download that belong to no student
+
+    @property
+    def late_options(self) -> Policy:
+        return self.chosen_policy or self.policy
 
 
 class Enrolment(Struct, kw_only=True):
@@ -67,13 +75,15 @@ class StoredResult(Struct, kw_only=True):
 class Grade(Struct, kw_only=True):
     id: str
     name: str = ""  # may be empty
-    state: Literal["graded", "missing", "needs_review"]
+    state: Literal["graded", "missing", "excused", "needs_review"]
     score: float | None = None  # final; None unless graded
     max_score: float
     submitted_at: datetime | None = None
     due: str = ""  # this student's, if there is a due date
     lateness: timedelta = timedelta()
     penalty: float = 0  # points taken off for lateness
+    slip_days: int = 0  # spent on this assignment
+    slip_days_left: int | None = None  # for the term; None if the course gives none
     bonus: float = 0  # points added by staff
     overridden: bool = False  # staff set the final score, so it is not the sum of its parts
     result: Result | None = None  # with questions' scores adjusted; None if missing or not graded yet
@@ -87,7 +97,8 @@ class Grade(Struct, kw_only=True):
     def score_text(self) -> str:
         if self.score is not None:
             return f"{self.score:g}"
-        return self.state.replace("_", " ") + (f" ({self.result.score:g} so far)" if self.result else "")
+        so_far = f" ({self.result.score:g} so far)" if self.result and self.review else ""
+        return self.state.replace("_", " ") + so_far
 
 
 def settle(
@@ -98,7 +109,7 @@ def settle(
     rubric: Callable[[str], Rubric],
     answers: Mapping[str, str],
 ) -> Grade:
-    """The one place where a final score is computed. `rubric` and `answers` go by question."""
+    """The grade before any slip days. `rubric` and `answers` go by question."""
     adjusted = list(in_force(history).values())
     whole = {adjustment.kind: adjustment for adjustment in adjusted if not adjustment.question}
     values = {kind: adjustment.value for kind, adjustment in whole.items()}
@@ -139,8 +150,7 @@ def settle(
         grade.result = replace(
             graded.result, assignment=overview.name, student=student.id, questions=questions, score=earned
         )
-        grade.penalty = round(overview.policy.penalty(earned, grade.lateness), 2)
-        grade.score = round(max(0, earned - grade.penalty + grade.bonus), 2)
+        grade = _scored(grade, overview.policy)
         grade.review = _doubts(questions, marks)
         if student.is_draft and "submitted" not in values:
             grade.review.append(
@@ -160,9 +170,23 @@ def settle(
         grade.review.append(f"its score was set out of {total.out_of:g}, not {overview.max_score:g}")
     elif total:
         grade = replace(grade, score=float(total.value), overridden=True, penalty=0, bonus=0, review=[])
+    if values.get("excused") == "yes" or (student.is_excused and "excused" not in values):
+        return replace(grade, state="excused", score=None, penalty=0, review=[])
     if grade.review:
         return replace(grade, state="needs_review", score=None)
     return grade if grade.score is None else replace(grade, state="graded")
+
+
+def with_slip_days(grade: Grade, policy: Policy, days: int) -> Grade:
+    grade = replace(grade, slip_days=days)
+    return _scored(grade, policy) if grade.state == "graded" and not grade.overridden else grade
+
+
+def _scored(grade: Grade, policy: Policy) -> Grade:
+    """The one place where a final score is computed."""
+    assert grade.result
+    penalty = round(policy.penalty(grade.result.score, grade.lateness, grade.slip_days), 2)
+    return replace(grade, penalty=penalty, score=round(max(0, grade.result.score - penalty + grade.bonus), 2))
 
 
 def _statuses(question: QuestionResult) -> set[Status]:

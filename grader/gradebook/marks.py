@@ -10,7 +10,7 @@ from grader.gradebook.rubrics import Item, Rubric
 from grader.lms.student import Student
 from grader.result import UNSETTLED, QuestionResult
 
-Kind = Literal["score", "bonus", "comment", "due", "submitted", "item", "line"]
+Kind = Literal["score", "bonus", "comment", "due", "submitted", "excused", "item", "line"]
 Key = tuple[Kind, str, str]
 GIVEN = "given"  # the value of an item
 

@@ -15,7 +15,9 @@ class Policy(Struct, kw_only=True):
     grace: float = 0  # minutes
     late_penalty: float = 0  # percent of the student's score, for each day begun
 
-    def updated(self, due: str | None, grace: float | None, late_penalty: float | None) -> "Policy":
+    def updated(
+        self, due: str | None, grace: float | None, late_penalty: float | None, has_other_due: bool = False
+    ) -> "Policy":
         """None keeps a setting. The due date "none" removes the whole policy."""
         old = Policy() if due == "none" else self
         new = Policy(
@@ -25,7 +27,7 @@ class Policy(Struct, kw_only=True):
         )
         if new.due and parse_time(new.due).tzinfo is None:
             raise InputError(f"The due date needs a time zone, as in '{new.due} America/New_York'.")
-        if not new.due and (new.grace or new.late_penalty):
+        if not (new.due or has_other_due) and (grace or late_penalty):
             raise InputError("--grace and --late-penalty need a due date: give --due.")
         if not (0 <= new.grace <= 1e6 and 0 <= new.late_penalty <= 100):
             raise InputError("--grace is a number of minutes, and --late-penalty a percentage from 0 to 100.")
@@ -49,5 +51,9 @@ class Policy(Struct, kw_only=True):
         late = timedelta(seconds=submitted_at.timestamp() - due.timestamp())
         return late if late > timedelta(minutes=self.grace) else timedelta()
 
-    def penalty(self, score: float, lateness: timedelta) -> float:
-        return score * min(1, math.ceil(lateness / timedelta(days=1)) * self.late_penalty / 100)
+    def penalty(self, score: float, lateness: timedelta, slip_days: int = 0) -> float:
+        return score * min(1, (days_begun(lateness) - slip_days) * self.late_penalty / 100)
+
+
+def days_begun(lateness: timedelta) -> int:
+    return math.ceil(lateness / timedelta(days=1))

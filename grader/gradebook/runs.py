@@ -44,8 +44,8 @@ class Run:
         """What grades are read by until this run ends."""
         if not (self._last and self.is_regrade):
             return self.overview
-        wanted = self.overview
-        return replace(self._last, policy=wanted.policy, unattributed=wanted.unattributed, is_outdated=True)
+        ungraded = "policy", "chosen_policy", "lms_due", "canvas", "collected_at", "unattributed"
+        return replace(self._last, is_outdated=True, **{key: getattr(self.overview, key) for key in ungraded})
 
     def stored(self, fingerprint: str) -> StoredResult | None:
         """This work's result, if it has one under this run's conditions."""

@@ -13,12 +13,14 @@ from msgspec.structs import astuple, replace
 
 from grader.errors import InputError
 from grader.gradebook import formats
+from grader.gradebook.course import Course
 from grader.gradebook.database import transaction
 from grader.gradebook.grades import Enrolment, Grade, Overview, StoredResult, settle
 from grader.gradebook.markers import Markers
 from grader.gradebook.marks import Adjustment, in_force
 from grader.gradebook.originals import Originals
 from grader.gradebook.rubrics import Rubrics
+from grader.gradebook.term import Term
 from grader.lms.student import Student
 from grader.submission.model import Cells, Submission
 
@@ -86,6 +88,8 @@ class Gradebook:
         self.folder = folder
         self._db = db
         self.originals, self.rubrics, self.markers = Originals(db), Rubrics(db), Markers(db)
+        self.course = Course(db)
+        self._term: tuple[tuple[int, int], Term] | None = None
 
     def assignments(self) -> list[str]:
         return [
@@ -112,6 +116,19 @@ class Gradebook:
         return (self.grade(overview, student) for student in self.students(overview.name))
 
     def grade(self, overview: Overview, student: Student) -> Grade:
+        if not (term := self.term()).policy.slip_days:
+            return self.grade_alone(overview, student)
+        entries = term.standing_of(overview.name, student).entries
+        return next(entry.grade for entry in entries if entry.grade and entry.column.name == overview.name)
+
+    def term(self) -> Term:
+        version = self.outside_version(), self._db.total_changes
+        if not self._term or self._term[0] != version:
+            self._term = version, Term(self)
+        return self._term[1]
+
+    def grade_alone(self, overview: Overview, student: Student) -> Grade:
+        """Without slip days, which depend on the student's other assignments."""
         name, history = overview.name, self.history(overview.name, student.id)
         graded = self.graded_work(name, student.fingerprint)
         answers = self.originals.answers_of(name, student.fingerprint) if history else {}
@@ -125,6 +142,9 @@ class Gradebook:
     def students(self, assignment: str) -> list[Student]:
         rows = self._db.execute("SELECT json FROM students WHERE assignment = ? ORDER BY key", [assignment])
         return [self._decode(text, Student) for (text,) in rows]
+
+    def student(self, assignment: str, id: str) -> Student | None:
+        return self._get("students", assignment, id, Student)
 
     def submission(self, assignment: str, student: str) -> Submission | None:
         submission = self.work(assignment, self._fingerprint(assignment, student))
@@ -289,7 +309,7 @@ class Gradebook:
         return _locked(self.folder / f".{assignment}.lock", on_wait)
 
     def _fingerprint(self, assignment: str, student: str) -> str:
-        found = self._get("students", assignment, student, Student)
+        found = self.student(assignment, student)
         return found.fingerprint if found else ""
 
     def _get(self, table: str, assignment: str, key: str, shape: type[T]) -> T | None:

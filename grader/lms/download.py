@@ -39,7 +39,9 @@ class Download(NamedTuple):
     lms: str  # empty for plain folders and files
     works: dict[str, Work]
     unattributed: list[str]
-    source: str = ""  # its path
+    source: str = ""  # its path or address
+    roster: list[Student] | None = None  # these two come only from Canvas's API
+    due: str = ""
 
 
 @contextmanager
@@ -169,6 +171,8 @@ def _group(kind: str, labelled: list[tuple[Label, Entry]]) -> dict[str, Work]:
             Entry(label.file or entry.name, entry.content)
         )
         work.students[0].marked_late = work.students[0].marked_late or label.late
+        if kind == "Brightspace" and moment == max(work.uploads, key=lambda moment: moment.rank):
+            work.students[0].folder = entry.name.removesuffix(f" - {label.file}")
     return works
 
 

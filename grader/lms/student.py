@@ -34,18 +34,21 @@ class Student(Struct, kw_only=True, omit_defaults=True):
     name: str = ""
     aliases: list[str] = []  # user name, email address, and the roster's other ids
     roster_id: str = ""
+    course_id: str = ""  # the same, if they came from the course's roster and not this assignment's own
     group: str = ""
     lms: str = ""  # the kind of download or sheet that `id` comes from
 
     submitted_at: datetime | None = None  # without a zone where the LMS gives none
     marked_late: bool | None = None  # by an LMS that gives no time
-    due_at: datetime | None = None  # the student's own, from Moodle's worksheet
+    due_at: datetime | None = None  # the student's own, from Moodle's worksheet or Canvas's API
     is_due_early: bool = False  # before the date that most of that sheet has
+    is_excused: bool = False  # by the LMS
     is_draft: bool = False  # uploaded, but never submitted
     doubts: list[str] = []  # why this may not be the work to grade, or not theirs
 
     work: str = ""  # the download's key for the submission, which a group's members share
     source: str = ""  # the path of that download
+    folder: str = ""  # Brightspace's name for the last attempt, by which it takes feedback back
     attempts: list[Attempt] = []  # latest first
     fingerprint: str = ""  # of the files as handed in; empty when there are none
     same_work: list[str] = []  # other fingerprints that these files have had, as when zipped another way

@@ -39,6 +39,9 @@ class Grade(Protocol):
     score: float | None
     review: list[str]
 
+    @property
+    def state(self) -> str: ...
+
 
 class Filled(NamedTuple):
     sheet: Sheet
@@ -64,7 +67,7 @@ def fill(
         maximum = parse_number(maximum_text) if maximum_text else None
     except InputError as error:
         raise InputError(f"{sheet.path}, the maximum of {sheet.titles[column]!r}: {error}") from None
-    factor = _factor(sheet.titles[column], maximum, assignment.max_score, scale)
+    factor = scale_factor(sheet.titles[column], maximum, assignment.max_score, scale)
     mark = _decimal_mark(sheet, [maximum_text, *(sheet.cell(row, [column]) for row in rows)])
     can_change = sheet.columns("gradecanbechanged")
     filled, remarks = [], defaultdict(list)
@@ -73,6 +76,7 @@ def fill(
         grade = grade_of(student) if student else None
         if grade is None or grade.score is None:
             cause = "needs review" if grade and grade.review else "no submission matches"
+            cause = "excused" if grade and grade.state == "excused" else cause
             remarks[f"Left as it was, {cause}"].append(person.label)
         elif _is_a_decision(old):
             remarks["Left as it was, excused or marked in words"].append(f"{person.label}: {old}")
@@ -186,7 +190,7 @@ def _maximum(sheet: Sheet, column: int, first_student: int) -> str:
     return next(filter(None, (sheet.cell(row, maximum) for row in sheet.body())), "")
 
 
-def _factor(title: str, maximum: float | None, out_of: float, scale: bool | None) -> float:
+def scale_factor(title: str, maximum: float | None, out_of: float, scale: bool | None) -> float:
     if scale and maximum is None:
         raise InputError(
             f"--scale needs the maximum of {title!r}, which the sheet does not give. "

@@ -12,7 +12,7 @@ from grader.gradebook import Overview
 from grader.gradebook.piles import Pile, key_of
 from grader.marking.access import site, take_turn
 from grader.marking.display import data_url
-from grader.report import similar, staff
+from grader.report import similar, staff, term
 from grader.report.pages import HTML, policy
 
 routes = Blueprint("views", __name__)
@@ -38,12 +38,20 @@ def tabs(assignment: str) -> dict[str, str]:
         "Similar code": "similar_code",
         "History": "history",
     }
-    return {label: url_for(f"views.{view}", assignment=assignment) for label, view in views.items()}
+    links = {label: url_for(f"views.{view}", assignment=assignment) for label, view in views.items()}
+    return links | {"Term": url_for("views.totals")}
 
 
 @routes.get("/")
 def assignments() -> str:
     return render_template("assignments.html", overviews=[overview_of(name) for name in g.book.assignments()])
+
+
+@routes.get("/term")
+def totals() -> str:
+    g.policy = policy()
+    links = {"All assignments": url_for("views.assignments"), "Term": url_for("views.totals")}
+    return term.render_term(g.book.term(), list(g.book.term().standings()), links)
 
 
 @routes.get("/assignments/<assignment>/")

@@ -16,7 +16,7 @@ from grader.text import points
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def _text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """Spreadsheets run a cell that starts like a formula, and some split cells at a semicolon or tab too."""
     return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+@-])", r"\1'", NOT_XML.sub("\ufffd", cell))
 
@@ -41,8 +41,8 @@ def write_csv(stream: StreamWriter, overview: Overview, grades: Iterable[Grade])
         scores = {q.id: points(q.score) for q in questions if q.status not in UNSETTLED}
         writer.writerow(
             [
-                _text(grade.id),
-                _text(grade.name),
+                as_text(grade.id),
+                as_text(grade.name),
                 grade.state,
                 "" if grade.score is None else points(grade.score),
                 points(grade.max_score),
@@ -50,7 +50,7 @@ def write_csv(stream: StreamWriter, overview: Overview, grades: Iterable[Grade])
                 round(grade.lateness.total_seconds() / 60) if grade.submitted_at else "",
                 "" if grade.score is None else points(grade.penalty),
                 points(grade.bonus),
-                _text("; ".join(grade.review)),
+                as_text("; ".join(grade.review)),
                 *(scores.get(id, "") for id in overview.points),
             ]
         )
@@ -97,7 +97,7 @@ def write_junit(stream: StreamWriter, overview: Overview, grades: Iterable[Grade
         if not grade.result or (grade.review and suite.find("*/error") is None):
             case = SubElement(suite, "testcase", classname=suite.attrib["name"], name="submission")
             SubElement(
-                case, "error" if grade.review else "skipped", message="; ".join(grade.review) or "missing"
+                case, "error" if grade.review else "skipped", message="; ".join(grade.review) or grade.state
             )
         for name, path in {
             "tests": "testcase",

@@ -19,6 +19,7 @@ from grader.gradebook.marks import Mark
 from grader.gradebook.policy import Policy
 from grader.lms.student import Student
 from grader.report.files import remove_drafts, writing
+from grader.report.reveal import revealed
 from grader.result import UNSETTLED, QuestionResult
 from grader.text import counted, duration, points
 
@@ -103,6 +104,19 @@ def feedback_path(folder: Path, assignment: str, student: str) -> Path:
     return folder / "feedback" / assignment / f"{stem}.html"
 
 
+def for_student(grade: Grade, reveal: bool = False) -> Grade:
+    result = grade.result and (revealed(grade.result) if reveal else grade.result.for_student())
+    return replace(grade, result=result, review=[], adjustments=[])
+
+
+def render_feedback(overview: Overview, shown: Grade, stamp: str = "") -> str:
+    """`shown` is what `for_student` leaves of a grade."""
+    parts = result_parts(shown, overview.policy, for_staff=False)
+    return render(
+        "feedback.html", title=overview.title or overview.name, grade=shown, parts=parts, stamp=stamp
+    )
+
+
 def write_feedback(folder: Path, overview: Overview, grades: Iterable[Grade]) -> list[Path]:
     """Bring each grade's page under `folder/feedback/` up to date, and return the paths of them all."""
     title, late = overview.title or overview.name, overview.policy
@@ -112,20 +126,24 @@ def write_feedback(folder: Path, overview: Overview, grades: Iterable[Grade]) ->
     ).digest()
     paths = []
     for grade in grades:
-        shown = replace(grade, result=grade.result and grade.result.for_student(), review=[], adjustments=[])
+        shown = for_student(grade)
         stamp = hashlib.sha256(common + json.encode(shown)).hexdigest()
         paths.append(path := feedback_path(folder, overview.name, grade.id))
         if _stamp(path) != stamp:
-            parts = result_parts(shown, late, for_staff=False)
-            write_page(path, render("feedback.html", title=title, grade=shown, parts=parts, stamp=stamp))
+            write_page(path, render_feedback(overview, shown, stamp))
     return paths
 
 
 def refresh_feedback(book: Gradebook, overview: Overview, students: Iterable[Student]) -> list[Grade]:
     """After staff have changed these students' grades, which the next `batch` then need not announce."""
     with book.transaction():  # so that no other change falls between a grade and its page
+        students, term = list(students), book.term()
         grades = [book.grade(overview, student) for student in students]
         write_feedback(book.folder, overview, grades)
+        for student in students if term.policy.slip_days else []:  # days may have moved between assignments
+            for entry in term.standing_of(overview.name, student).entries:
+                if entry.grade and (other := entry.column.overview) and other.name != overview.name:
+                    write_feedback(book.folder, other, [entry.grade])
         book.note_reported(overview.name, {g.id: g.score_text for g in grades if g.result or not g.review})
     return grades
 

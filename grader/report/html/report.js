@@ -21,7 +21,7 @@ function make(tag, properties, ...children) {
 // Unicode takes most accents off a letter, but not these.
 const PLAIN = { ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe", þ: "th", "’": "'" };
 const fold = (text) => text.toLowerCase().normalize("NFKD").replace(/\p{M}/gu, "").replace(/[^ -~]/g, (letter) => PLAIN[letter] ?? letter);
-const STATES = { missing: "missing", needs_review: "needs review" };
+const STATES = { missing: "missing", excused: "excused", needs_review: "needs review" };
 const ORDERS = {
   name: (a, b) => collator.compare(a.name || a.id, b.name || b.id),
   score: (a, b) => a.score - b.score,
