@@ -190,7 +190,9 @@ class MaskedArrays(Arrays):
     def _write_mask(self, value: Any, data: Data, parts: Parts) -> None:
         if data[4] is not None:
             value.mask = build_array(data[4], parts).reshape(value.shape)
-        value.fill_value = build_array(data[5], parts)[()]
+        # The default may not fit the dtype, and so could not be assigned.
+        if repr(fill := build_array(data[5], parts)[()]) != repr(value.fill_value):
+            value.fill_value = fill
 
 
 def guard(value: Any, refuse: Callable[[str], Any]) -> None:
