@@ -69,19 +69,15 @@ class Codec:
 
     def _pack_changes(self) -> list[Any]:
         changed, found = [], self._twins.changes()
-        regions = self._twins.regions
-        moved = [t for t, _, _ in found if self._twins.layout(t) != regions.layouts.get(t.key)]
-        for twin in moved:
-            regions.remove(twin.key)
-        places = {twin.key: self._places.describe(twin) or [] for twin in moved}
+        places = self._places.describe_moves([twin for twin, _, _ in found]) if found else {}
         for twin, data, parts in found:
             twin.note(data, parts)
             self._touched.append(twin)
             changed.append([twin.key, data, self._encode_all(parts), places.get(twin.key)])
         for name, (generator, state) in self.types.generators.items():
-            if (now := state()) != self._generator_states.get(name):
-                self._generator_states[name] = now
+            if state() != self._generator_states.get(name):
                 changed.append([name, self.types.named(name).read(generator)[0], [], None])
+                self._generator_states[name] = state()  # which reading it may have changed
         return changed
 
     def _encode_all(self, parts: Parts) -> list[Any]:
@@ -145,7 +141,7 @@ class Codec:
     ) -> list[Any]:
         self._pending = {key: description for key, *description in new}
         self._touched = []
-        written = self._unpack_changes(changed)
+        written = self._unpack_changes(changed) if changed else []
         if graph:
             computed, inputs = self._decode_all(graph[1]), self._decode_all(graph[2])
         found = self._decode_all(payload)

@@ -43,6 +43,14 @@ class Places:
         regions.add(twin.key, layout)
         return place or (None if twin.is_packed else [layout.itemsize, layout.strides, None, 0])
 
+    def describe_moves(self, changed: list[Twin]) -> dict[int, Data]:
+        """The new places of those that have been given other memory."""
+        regions = self._twins.regions
+        moved = [twin for twin in changed if self._twins.layout(twin) != regions.layouts.get(twin.key)]
+        for twin in moved:
+            regions.remove(twin.key)
+        return {twin.key: self.describe(twin) or [] for twin in moved}
+
     def read(self, data: Data, description: Any, find: Callable[[int], Any]) -> Place | None:
         if not description:
             return None

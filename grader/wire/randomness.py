@@ -2,6 +2,7 @@
 
 import random
 import sys
+import threading
 from array import array
 from collections.abc import Callable
 from typing import Any
@@ -84,8 +85,55 @@ def _state(state: dict[str, Any], usual: str) -> dict[str, Any]:
 
 KINDS = [PythonGenerators(), LegacyGenerators(), Generators()]
 
-# By the name of its kind: each global generator, and the quickest way to its state.
-GLOBAL_GENERATORS: dict[str, tuple[Any, Callable[[], Any]]] = {
-    "Random": (vars(random)["_inst"], random.getstate),
-    "RandomState": (np.random.mtrand._rand, lambda: KINDS[1].read(np.random.mtrand._rand)),
-}
+
+class MT19937(np.random.MT19937):
+    """NumPy's global generator, counting its uses: to ask for its state would double the cost of a call.
+
+    Every draw takes the lock, and it is its own lock.
+    """
+
+    uses = 0
+    _mutex = threading.RLock()
+
+    @property
+    def lock(self) -> Any:  # type: ignore[override]
+        return self
+
+    def acquire(self, *args: Any) -> bool:
+        self.uses += 1
+        return self._mutex.acquire(*args)
+
+    def release(self, *args: Any) -> None:
+        self._mutex.release()
+
+    __enter__, __exit__ = acquire, release
+
+    def _legacy_seeding(self, seed: Any) -> None:
+        self.uses += 1
+        super()._legacy_seeding(seed)
+
+    @property
+    def state(self) -> Any:
+        return super().state
+
+    @state.setter
+    def state(self, value: Any) -> None:
+        self.uses += 1
+        vars(np.random.MT19937)["state"].__set__(self, value)
+
+
+def global_generators() -> dict[str, tuple[Any, Callable[[], Any]]]:
+    """By the name of its kind: each one, and a stamp that changes when it does."""
+    if type(np.random.mtrand.get_bit_generator()) is np.random.MT19937:
+        state = np.random.get_state()
+        np.random.mtrand.set_bit_generator(MT19937(0))
+        np.random.set_state(state)
+
+    def numpy_stamp() -> Any:
+        bits = np.random.mtrand.get_bit_generator()
+        return (bits, bits.uses) if type(bits) is MT19937 else KINDS[1].read(np.random.mtrand._rand)
+
+    return {
+        "Random": (vars(random)["_inst"], random.getstate),
+        "RandomState": (np.random.mtrand._rand, numpy_stamp),
+    }

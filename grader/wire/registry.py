@@ -38,7 +38,7 @@ class Types:
         self.torch: Any = None
         self.graphs: Any = None
         self.module: Any = None  # torch.nn.Module
-        self.generators = dict(randomness.GLOBAL_GENERATORS)
+        self.generators = randomness.global_generators()
         self._by_name: dict[str, Kind] = {}
         self._by_type: dict[type, Kind] = {}
         self._loaded: set[str] = set()

@@ -98,7 +98,7 @@ class Twins:
 
     def release(self) -> list[int]:
         """Forget the twins that nothing else on this side uses, and return their keys."""
-        unused = []
+        unused: list[int] = []
         for twin in list(self.table.values()):
             if (reference := self._weaken(twin)) and not self._restore(twin, reference()):
                 unused.append(twin.key)

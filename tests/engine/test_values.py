@@ -92,3 +92,26 @@ def test_exceptions(error):
     found = crossed(error)
     assert isinstance(found, type(error)) and type(found).__name__ == type(error).__name__
     assert str(found) == str(error)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda: np.random.seed(1),
+        lambda: np.random.set_state(np.random.RandomState(2).get_state()),
+        lambda: np.random.shuffle([1, 2, 3]),
+        lambda: np.random.choice(9, 2, replace=False),
+        lambda: np.random.multinomial(5, [0.5, 0.5]),
+        lambda: np.random.bytes(3),
+        lambda: np.random.randint(2**40),
+        lambda: np.random.Generator(np.random.get_bit_generator()).random(),
+        lambda: FRAME.sample(2),
+        np.random.randn,
+    ],
+)
+def test_each_use_of_numpys_global_generator_is_sent(use):
+    codec = SilentLink(TYPES, True).codec
+    for _ in range(2):  # every other normal number is the spare from the draw before
+        assert codec.pack([])[1] == []
+        use()
+        assert [change[0] for change in codec.pack([])[1]] == ["RandomState"]
