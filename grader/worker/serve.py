@@ -18,13 +18,13 @@ from grader.program.statements import RETURNING, statements
 from grader.program.stubs import Stubs
 from grader.program.swaps import MISSING
 from grader.sandbox.supervisor import Loaded
-from grader.sandbox.worker_link import WorkerLink
 from grader.submission.model import Submission
 from grader.wire.channel import Channel
 from grader.wire.codec import Types
 from grader.wire.link import Operations, clean
 from grader.wire.randomness import remove_entropy, seed_generators
 from grader.worker import processes
+from grader.worker.link import WorkerLink
 from grader.worker.rigged import Returned
 
 if TYPE_CHECKING:
