@@ -93,7 +93,7 @@ def _open_download(
     options: Namespace, assignment: Assignment, wanted: Wanted
 ) -> AbstractContextManager[Download]:
     if "://" not in options.submissions:
-        return open_download(Path(options.submissions), wanted, skip=options.out.resolve())
+        return open_download(Path(options.submissions), wanted, options.out.resolve(), assignment.name)
     if options.roster:
         raise InputError("Canvas gives the class list itself, so leave out --roster.")
     with closing(connect(options.submissions)) as canvas:

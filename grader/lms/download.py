@@ -17,6 +17,7 @@ from typing import IO, NamedTuple
 
 from grader.errors import InputError
 from grader.limits import MB
+from grader.lms import nbgrader
 from grader.lms.names import PARSERS, Label
 from grader.lms.student import Moment, Student
 from grader.lms.times import parse_time
@@ -45,7 +46,9 @@ class Download(NamedTuple):
 
 
 @contextmanager
-def open_download(path: Path, wanted: Collection[str], skip: Path | None = None) -> Iterator[Download]:
+def open_download(
+    path: Path, wanted: Collection[str], skip: Path | None = None, assignment: str = ""
+) -> Iterator[Download]:
     """`wanted` are the questions' files. `skip` is a folder of ours that may lie among the submissions."""
     with ExitStack() as stack:
         try:
@@ -54,7 +57,10 @@ def open_download(path: Path, wanted: Collection[str], skip: Path | None = None)
             else:
                 file = _as_zip(path, stack) if PACKED.search(path.name) else path
                 entries = _entries(list(zip_members(stack.enter_context(zipfile.ZipFile(file)))))
-            download = _recognise(entries, stack) or _plain(_unwrap(entries, path, wanted), wanted)
+            if collected := nbgrader.works(path, assignment, wanted):
+                download = Download("", collected, [])
+            else:
+                download = _recognise(entries, stack) or _plain(_unwrap(entries, path, wanted), wanted)
         except (tarfile.TarError, *UNREADABLE) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(
