@@ -46,7 +46,8 @@ def _interpreter(entry: str, root: str, message: list[Any], **options: Any) -> "
     }
     environment |= {"PYTHONUSERBASE": site.getuserbase(), "USER": "worker", "MALLOC_ARENA_MAX": "1"}
     environment |= {"JOBLIB_MULTIPROCESSING": "0"}  # so that n_jobs=-1 means one job at a time
-    start = "import sys; sys.path[:] = [*sys.path[1:], sys.argv.pop()]\n"
+    # This very grader, even if another is installed, and nothing else from the folder that holds it.
+    start = "import sys; sys.path[0] = sys.argv.pop(); import grader; del sys.path[0]\n"
     start += f"from grader.worker import template; template.{entry}()"
     with tempfile.TemporaryFile() as stdin:  # a pipe would block until the imports are done
         stdin.write(msgspec.msgpack.encode(message))
