@@ -77,9 +77,7 @@ def measure(course: Path, students: int, assignments: int) -> None:
     copy_results(course / "grades", names)
     for command in ["term"], ["export", "a1"], ["return", "a1"]:
         seconds = min(timed(course, *command) for _ in range(3))
-        print(
-            f"grader {command[0]}, {assignments} assignments: {seconds:.2f} s, {seconds / grading:.1%} of that"
-        )
+        print(f"grader {command[0]}, {assignments} assignments: {seconds:.2f} s ({seconds / grading:.1%})")
 
 
 def main() -> None:

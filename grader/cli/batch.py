@@ -121,9 +121,13 @@ def _late_options(options: Namespace, name: str, course: CoursePolicy, last: Pol
 
 def _overview(options: Namespace, assignment: Assignment, download: Download, book: Gradebook) -> Overview:
     name, course, last = assignment.name, book.course.policy(), book.last_overview(assignment.name)
-    is_fetched = download.roster is not None
     canvas, lms_due = (last.canvas, last.lms_due) if last else ("", "")
-    canvas, lms_due = (download.source, download.due) if is_fetched else (canvas, lms_due)
+    if download.roster is not None:  # it came from Canvas's API
+        if canvas not in ("", download.source) and not options.replace:
+            raise InputError(
+                f"{name}'s work came from {canvas}. To take this address's instead, give --replace."
+            )
+        canvas, lms_due = download.source, download.due
     chosen = _late_options(options, name, course, last.late_options if last else Policy(), lms_due)
     chosen_seed = options.seed or (last.chosen_seed if last else "")
     return Overview(

@@ -41,7 +41,7 @@ def enrol(
     intake.find_renamed_folders(prune)
     handed_in = [*intake.current.values(), *([] if prune else intake.absent)]
     students = class_list(intake.rows, handed_in)
-    students += intake.unlisted(students)
+    intake.join_course(students)
     intake.give_times(students)
 
     ids, before, adjusted = {student.id for student in students}, intake.before, intake.adjusted
@@ -137,16 +137,16 @@ class _Intake:
                     "download; if they are one student, run `grader batch` with --prune"
                 ]
 
-    def unlisted(self, students: list[Student]) -> list[Student]:
-        """Those in the course whom this assignment's own roster lacks, as when they joined later."""
-        if not self.own_rows:
-            return []
-        taken = {*identify(self.course_rows, students), *(student.id for student in students)}
-        return [
-            replace(row, roster_id=row.id, course_id=row.id)
-            for row in self.course_rows
-            if row.id not in taken
-        ]
+    def join_course(self, students: list[Student]) -> None:
+        """Under an assignment's own roster, the course's ids still work, and late joiners have a place."""
+        if not (self.own_rows and self.course_rows):
+            return
+        found, ids = identify(self.course_rows, students), {student.id for student in students}
+        for row in self.course_rows:
+            if student := found.get(row.id):
+                student.aliases = [id for id in dict.fromkeys([*student.aliases, row.id]) if id != student.id]
+            elif row.id not in ids:
+                students.append(replace(row, roster_id=row.id, course_id=row.id))
 
     def give_times(self, students: list[Student]) -> None:
         """Each student gets the roster's time, unless that is the time of other work."""

@@ -66,7 +66,7 @@ class Group(Struct):
 class File(Struct):
     id: int
     display_name: str = ""
-    url: str = ""
+    url: str | None = None
     size: int | None = None
 
 
@@ -177,7 +177,7 @@ class Canvas:
             return bool(policy.get("late_submission_deduction_enabled"))
 
     def download(self, file: File, to: Path) -> None:
-        with self._errors("a file"), self._fetch(file.url) as response:
+        with self._errors("a file"), self._fetch(file.url or "") as response:
             to.parent.mkdir(0o700, parents=True, exist_ok=True)
             with (draft := to.with_suffix(".part")).open("wb") as stream:
                 stream.writelines(response.iter_content(2**16))

@@ -186,6 +186,14 @@ def test_batch_fetches_times_due_dates_extensions_and_groups(desk, canvas):
     assert (desk.graded, canvas.store_requests) == ([], [])
 
 
+def test_another_assignments_work_is_not_mixed_in(fetched, canvas):
+    real = f"{canvas.origin}{ASSIGNMENT}"
+    canvas.before = lambda: (
+        redirect(real + request.full_path.partition("/3")[2]) if "/3" in request.path else None
+    )
+    assert "give --replace" in fetched.run("batch", "a1", f"{canvas.address[:-1]}3", status=2)
+
+
 def test_a_file_that_cannot_be_fetched_holds_up_only_its_own_student(desk, canvas):
     lost = canvas.files.pop(100)
     assert "double.py was not fetched" in desk.run("batch", "a1", canvas.address)

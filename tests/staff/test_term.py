@@ -114,7 +114,7 @@ def test_a_term_of_three_assignments_for_forty_students(desk):
     assert "Held back, needs review (40)" in desk.run("return", "a3")
     assert zipfile.ZipFile("grades/return/a3_project-moodle.zip").namelist() == []
 
-    marks = "student,question,score\n" + "".join(f"u{n:02}@example.edu,essay,8\n" for n in range(40))
+    marks = "student,question,score\n" + "".join(f"u{n:02},essay,8\n" for n in range(40))
     said = desk.run("adjust", "a3", "--csv", desk.file("marks.csv", marks), "--reason", "marked")
     assert "539 (Ben Ames), a1_week: 10 -> 9, as slip days moved" in said
     assert "spent here" not in page("a1_week", "u01") and "0 slip days left" in page("a1_week", "u01")
@@ -206,6 +206,11 @@ def test_work_under_an_unknown_id_makes_no_zero(course):
     }
 
 
+def test_someone_on_an_assignments_own_roster_is_not_taken_for_a_classmate(desk):
+    desk.run("batch", "a1", desk.pair(), "--roster", desk.file("r.csv", "id\ns1\ns2\ns3\n"))
+    assert states(totals(desk)["s3"]) == ["missing"]
+
+
 def test_a_moodle_number_does_not_make_two_people_one(desk):
     add_assignments("a2_week")
     for name, ada, ben in ("a1", 501, 502), ("a2", 502, 501):
@@ -232,6 +237,10 @@ def test_the_file_and_the_options_work_together(desk, monkeypatch):
     times = desk.file("times.csv", "id,submitted\ns1,2020-01-03 12:00\ns2,2020-01-01 12:00\n")
     desk.run("batch", "a1", desk.pair(), "--roster", times, "--due", "2020-01-01 UTC", "--late-penalty", "10")
     assert desk.scores() == {"s1": 8, "s2": 6}
+    desk.file("roster.csv", "id\ns1\ns2\ns3\n")
+    desk.file("course.toml", 'roster = "roster.csv"')
+    desk.run("adjust", "a1", "s3", "--excused", "yes", "--reason", "joined late")
+    assert desk.scores() == {"s1": 8, "s2": 6, "s3": "excused"}
     for policy, score in ("slip_days = 5\nmax_slip_days = 1\nlate_penalty = 20", 8), ("late_penalty = 25", 5):
         desk.file("course.toml", policy)
         desk.run("export")
