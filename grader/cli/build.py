@@ -6,10 +6,13 @@ from pathlib import Path
 
 from grader.cli.options import ASSIGNMENT
 from grader.course import build, markers
-from grader.course.assignment import Assignment, find_all
+from grader.course.assignment import MANIFEST, Assignment, find_all
+from grader.course.contents import Files
 from grader.errors import InputError
 from grader.pool.local import hidden_points
 from grader.text import counted, printable
+
+MAX_LISTED = 30
 
 
 def authored(wanted: str | None) -> list[Assignment]:
@@ -19,7 +22,7 @@ def authored(wanted: str | None) -> list[Assignment]:
     return assignments
 
 
-def write(folder: Path, files: dict[str, bytes], stubs: dict[str, str]) -> list[str]:
+def write(folder: Path, files: Files, stubs: dict[str, str]) -> list[str]:
     """Write these files and say so. Returns the names that changed."""
     written, kept = build.write(folder, files, stubs)
     change = f"{counted(len(written), 'file')} written" if written else "up to date"
@@ -29,7 +32,15 @@ def write(folder: Path, files: dict[str, bytes], stubs: dict[str, str]) -> list[
     return written
 
 
-def requirements(source: Assignment, files: dict[str, bytes]) -> list[str]:
+def hand_out(source: Assignment, folder: Path, files: Files) -> None:
+    write(folder, files, markers.stubs(source))
+    if names := build.left_out(source, files):
+        more = f" and {len(names) - MAX_LISTED} more" if len(names) > MAX_LISTED else ""
+        print(printable(f"  Left out: {', '.join(names[:MAX_LISTED])}{more}"))
+        print(f"  To hand one out as it is, list it under `given` in {MANIFEST}.")
+
+
+def requirements(source: Assignment, files: Files) -> list[str]:
     from grader.course.bundle import libraries
 
     found, unknown = libraries(source, files)
@@ -46,6 +57,5 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     for source in authored(options.assignment):
-        files = build.student_files(source, hidden_points(source))
-        write(source.student_folder, files, markers.stubs(source))
+        hand_out(source, source.student_folder, build.student_files(source, hidden_points(source)))
     return 0

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import zipfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -10,6 +11,7 @@ from grader.cli.build import authored, requirements
 from grader.cli.options import ASSIGNMENT, count
 from grader.course import bundle
 from grader.course.assignment import MANIFEST, Assignment, course_folders
+from grader.course.contents import Files, opened
 from grader.errors import InputError
 from grader.gradebook import open_gradebook
 from grader.gradebook.store import FILE
@@ -60,7 +62,7 @@ def run(options: Namespace) -> int:
         )
     hidden_points(source)  # a fault in the tests is reported here, and not to the first student
     names = (name for name in course_files(source) if name != f"solutions/{source.name}/run.py")
-    own = {name: (source.root / name).read_bytes() for name in names}
+    own: Files = {name: source.root / name for name in names}
     files = own | {SEED: (options.seed or _seed(source)).encode()}
     files |= bundle.harness("harness")
     # A student may hand in a whole clone, and the other assignments in it are known by their names.
@@ -71,10 +73,13 @@ def run(options: Namespace) -> int:
     files["settings.sh"] = f"{settings}LIMIT={60 * options.minutes - SPARE_SECONDS}\n".encode()
     scripts = bundle.skeleton("gradescope")
     with writing(out) as stream, zipfile.ZipFile(stream, "w") as archive:
-        for name, content in (scripts | files).items():
+        for name, content in {**scripts, **files}.items():
             entry = zipfile.ZipInfo(name)
             entry.external_attr = (0o100755 if name in scripts else 0o100644) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            entry.file_size = len(content) if isinstance(content, bytes) else content.stat().st_size
+            with opened(content) as original, archive.open(entry, "w") as packed:
+                shutil.copyfileobj(original, packed)
     automatic = sum(q.points for q in source.manifest.questions if not (q.manual or q.bonus))
     say(f"Wrote {os.path.relpath(out)}. It holds the solution and the hidden tests: it is for staff only.")
     say(f"In Gradescope, give the autograder {points(automatic)} points and {options.minutes} minutes.")

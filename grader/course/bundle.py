@@ -1,16 +1,16 @@
 """What a release and a Gradescope zip carry beside the assignment: the harness, and a list of libraries."""
 
-import ast
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
 import msgspec
 
 from grader.course.assignment import Assignment
+from grader.course.contents import Files, read
+from grader.course.imports import imported_modules
 from grader.course.notebook import SKELETONS
 
 PACKAGE = Path(__file__).parents[1]
@@ -62,17 +62,12 @@ def library_name(requirement: str) -> str:
     return re.split(r"[^\w.-]", requirement.strip())[0].lower().replace("_", "-")
 
 
-def _imports(files: dict[str, bytes]) -> Iterator[str]:
-    for source in (content for name, content in files.items() if name.endswith(".py")):
-        with suppress(SyntaxError):
-            for node in ast.walk(ast.parse(source)):
-                if isinstance(node, ast.Import):
-                    yield from (alias.name for alias in node.names)
-                elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                    yield node.module
+def _imports(files: Files) -> Iterator[str]:
+    for source in (read(content) for name, content in files.items() if name.endswith(".py")):
+        yield from (module for level, module in imported_modules(source) if not level)
 
 
-def libraries(assignment: Assignment, files: dict[str, bytes]) -> tuple[list[str], list[str]]:
+def libraries(assignment: Assignment, files: Files) -> tuple[list[str], list[str]]:
     """The requirements that these files add to the harness's, and the imports that nothing here provides."""
     modules = {name.partition(".")[0] for name in (*_imports(files), *assignment.manifest.preload)}
     modules -= {path.stem for path in assignment.folder.rglob("*") if path.is_dir() or path.suffix == ".py"}

@@ -1,9 +1,12 @@
 """Each file's role, which decides whether students get it and whether their code can read it."""
 
 import os
+import re
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Literal
+from urllib.parse import unquote
 
 from grader.course import markers
 from grader.course.imports import with_imports
@@ -15,6 +18,11 @@ Role = Literal["answer", "given", "public test", "secret"]
 
 UNGRADED = ("README.md", "run.py")
 PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+# What compilers, editors and merges leave beside a file. Markers make no stub of these.
+LEFTOVERS = (".pyc", "~", ".bak", ".orig")
+# The target of a Markdown link, of a link's definition, or of an <img>.
+LINK = re.compile(r"""(?:\]\( *|\]: *|\bsrc= *)(?:<([^>\n]+)>|["']([^"'\n]+)["']|([^\s)>]+))""")
+IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 
 
 def walk(folder: Path, skip: Collection[str] = (), _above: tuple[Path, ...] = ()) -> Iterator[str]:
@@ -38,6 +46,10 @@ def conftests_of(file: str) -> list[str]:
     return [str(folder / "conftest.py") for folder in PurePosixPath(file).parents]
 
 
+def is_marked(path: Path) -> bool:
+    return markers.OPEN.encode() in map(bytes.strip, path.read_bytes().removeprefix(BOM_UTF8).splitlines())
+
+
 def _is_test_code(name: str) -> bool:
     return is_within(name, "tests") or name == "conftest.py" or name in PYTEST_SETTINGS
 
@@ -47,7 +59,7 @@ def classify(assignment: "Assignment") -> dict[str, Role]:
     names = dict.fromkeys(walk(assignment.folder))
     answers = {question.file for question in assignment.manifest.questions}
     if assignment.is_authored:
-        shipped = _shipped(assignment, names, answers)
+        shipped = _shipped(assignment, names)
     else:  # the rest is the student's own, and tests may have been added by hand
         shipped = {*markers.generated(assignment).digests, *filter(_is_test_code, names)}
         names = {name: None for name in names if name in shipped or name in answers}
@@ -63,11 +75,24 @@ def classify(assignment: "Assignment") -> dict[str, Role]:
     return {name: role(name) for name in names}
 
 
-def _shipped(assignment: "Assignment", names: Collection[str], answers: set[str]) -> set[str]:
+def _images_of_handout(folder: Path) -> set[str]:
+    path = folder / "README.md"
+    text = path.read_text("utf-8", errors="replace") if path.is_file() else ""
+    targets = (unquote(re.split("[?#]", "".join(forms))[0]) for forms in LINK.findall(text))
+    return {target.removeprefix("./") for target in targets if target.lower().endswith(IMAGES)}
+
+
+def _shipped(assignment: "Assignment", names: Collection[str]) -> set[str]:
+    available = {
+        name for name in names if not is_within(name, "tests/hidden") and not name.endswith(LEFTOVERS)
+    }
+    # What an unmarked model answer imports is as secret as that is.
+    written = {question.file for question in assignment.manifest.questions if question.manual} & available
+    answers = {*assignment.answer_files, *(name for name in written if is_marked(assignment.folder / name))}
     places = *UNGRADED, "data", *assignment.given, "tests/public", "tests/data"
-    start = {name for name in names if name in answers or is_within(name, *places)}
+    start = {name for name in available if name in answers or is_within(name, *places)}
+    start |= available & _images_of_handout(assignment.folder)
     if any(is_within(name, "tests/public") for name in start):
         start |= {*conftests_of("tests/public/test.py"), *PYTEST_SETTINGS}.intersection(names)
     # As students get them: what only an answer imports stays secret.
-    available = {name for name in names if not is_within(name, "tests/hidden")}
     return with_imports(start, available, assignment.handed_out)

@@ -1,12 +1,15 @@
 """What marking needs to know of each question. The gradebook keeps it, so marking needs no course."""
 
 import hashlib
+from contextlib import suppress
 
 from msgspec import Struct
 
-from grader.course import handout, markers
+from grader.course import contents, handout, markers
 from grader.course.assignment import Assignment, Question, RubricItem
+from grader.course.blanking import for_students
 from grader.course.build import worked_in
+from grader.errors import InputError
 
 
 class Task(Struct, kw_only=True, omit_defaults=True):
@@ -24,14 +27,18 @@ def blank_digest(content: bytes) -> str:
 
 
 def _blank(assignment: Assignment, question: Question) -> str:
-    if not (question.manual and question.file):
+    if not (question.manual and question.file in assignment.roles):
+        return ""
+    if assignment.is_authored:
+        with suppress(InputError):  # a slip in its markers stops `build`, and need not stop grading
+            if (content := for_students(assignment, question.file)) is not None:
+                return blank_digest(contents.read(content))
         return ""
     if stub := markers.stubs(assignment).get(question.file):
         return blank_digest(stub.encode())
-    path = assignment.folder / question.file
     # In the students' copy, the file is the one that they write in.
-    is_as_handed_out = path.is_file() and (assignment.is_authored or not worked_in(assignment.folder, [path]))
-    return blank_digest(path.read_bytes()) if is_as_handed_out else ""
+    path = assignment.folder / question.file
+    return "" if worked_in(assignment.folder, [path]) else blank_digest(path.read_bytes())
 
 
 def tasks(assignment: Assignment) -> dict[str, Task]:

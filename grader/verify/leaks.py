@@ -1,41 +1,110 @@
-"""Look for answers and hidden tests in files that are meant for students."""
+"""Look for answers and hidden tests in files that are meant for students. Roles are the first guard."""
 
-from collections.abc import Iterator
+import io
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import IO
 
-from grader.course import build, markers
+from grader.course import markers, mistakes
 from grader.course.assignment import Assignment, read_text
+from grader.course.contents import Content, opened
+from grader.course.roles import is_within
+from grader.limits import MB
+from grader.submission.files import MAX_ZIP_DEPTH, UNREADABLE, code_cells
+from grader.submission.kinds import kind_of
 
 SHORTEST_TELLING_LINE = 20  # anyone might write a shorter one
+COMMENT = re.compile(r"(?<=\S)  #.*")
+AROUND_CODE = " \t\r`+>#"  # indentation, Markdown's and a patch's marks, and commenting out
+CHUNK_BYTES = 8 * MB
+
+Answer = dict[str, str]  # the telling lines of one region, each with its place
 
 
-def _answer_lines(assignment: Assignment) -> Iterator[tuple[str, str]]:
+def _bare_lines(text: str) -> Iterator[str]:
+    return (line.strip(AROUND_CODE) for line in COMMENT.sub("", text).split("\n"))
+
+
+def _answers(assignment: Assignment) -> Iterator[Answer]:
     for name, text in assignment.sources.items():
-        lines = text.split("\n")
+        lines, bare = text.split("\n"), list(_bare_lines(text))
         for region in markers.regions(text, name):
-            yield from ((f"{name}:{n + 1}", lines[n].partition("  #")[0].strip()) for n in range(*region))
+            yield {
+                bare[n]: f"{name}:{n + 1}"
+                for n in range(*region)
+                if len(bare[n]) >= SHORTEST_TELLING_LINE
+                and not lines[n].lstrip().startswith(("#", "for ", "with ", "if "))
+            }
 
 
-def leaks(assignment: Assignment, files: dict[str, bytes]) -> list[str]:
-    """Where these files, meant for students, hold a line of an answer or a hidden test."""
-    secrets = {line: place for place, line in _answer_lines(assignment) if len(line) >= SHORTEST_TELLING_LINE}
-    secrets = {
-        line: place for line, place in secrets.items() if not line.startswith(("#", "for ", "with ", "if "))
+def _hidden_tests(assignment: Assignment) -> dict[str, str]:
+    """The text of each, and of the known mistakes, by name."""
+    texts = {
+        name: read_text(assignment.folder / name).strip()
+        for name in assignment.with_role("secret")
+        if name == mistakes.FILE
+        or is_within(name, "tests/hidden")
+        and name.endswith(".py")
+        and PurePosixPath(name).stem not in ("conftest", "__init__")  # the public tests may have the same
     }
-    hidden = {
-        read_text(path).strip(): path.name
-        for path in assignment.files()
-        if path.suffix in (".py", ".toml") and build.is_secret(path.relative_to(assignment.folder).as_posix())
-    }
-    found = []
+    return {name: text for name, text in texts.items() if text}
+
+
+def _texts(name: str, stream: IO[bytes], depth: int = 0) -> Iterator[tuple[str, str]]:
+    """A file's text, a piece at a time, and that of the files within it if it is an archive."""
+    kind = kind_of(name)
+    with suppress(*UNREADABLE):
+        if kind == "zip" and depth < MAX_ZIP_DEPTH:
+            with zipfile.ZipFile(stream) as archive:
+                for info in archive.infolist():
+                    with archive.open(info) as member:
+                        yield from _texts(f"{name}/{info.filename}", member, depth + 1)
+        elif kind == "tar" and depth < MAX_ZIP_DEPTH:
+            with tarfile.open(fileobj=stream) as tar:
+                for entry in tar:
+                    if entry.isfile() and (content := tar.extractfile(entry)):
+                        yield from _texts(f"{name}/{entry.name}", content, depth + 1)
+        elif kind == "notebook":
+            text = stream.read().decode("utf-8-sig", errors="replace")
+            yield name, "\n".join(code_cells(text).values())
+        else:
+            while (chunk := stream.read(CHUNK_BYTES)) and b"\0" not in chunk[: io.DEFAULT_BUFFER_SIZE]:
+                chunk += stream.readline(CHUNK_BYTES)
+                yield name, chunk.decode(errors="replace").replace("\r\n", "\n")
+
+
+def _all_texts(files: Mapping[str, Content]) -> Iterator[tuple[str, str]]:
     for name, content in files.items():
-        text = content.decode(errors="replace").replace("\r\n", "\n")
-        lines = {line.partition("  #")[0].strip(' `",').removesuffix("\\n") for line in text.split("\n")}
+        with opened(content) as stream:
+            yield from _texts(name, stream)
+
+
+def leaks(assignment: Assignment, files: Mapping[str, Content]) -> list[str]:
+    """Where these files, meant for students, hold a line of an answer or a hidden test."""
+    secrets = {line: place for answer in _answers(assignment) for line, place in answer.items()}
+    hidden, found = _hidden_tests(assignment), []
+    for name, text in _all_texts(files):
+        held = secrets.keys() & _bare_lines(text)
         found += [
-            f"{name} holds the line at {place}: {line}" for line, place in secrets.items() if line in lines
+            f"{name} holds the line at {place}: {line}" for line, place in secrets.items() if line in held
         ]
+        found += [f"{name} holds the secret {source}" for source, secret in hidden.items() if secret in text]
+    return list(dict.fromkeys(found))
+
+
+def answers_of_others(others: list[Assignment], files: Mapping[str, Content]) -> list[tuple[str, str]]:
+    """Each assignment of which these files hold a whole answer, and where. Single lines recur by chance."""
+    answers = [(other.name, answer) for other in others for answer in _answers(other) if answer]
+    wanted, found = {line for _, answer in answers for line in answer}, []
+    for name, text in _all_texts(files) if answers else ():
+        held = wanted.intersection(_bare_lines(text))
         found += [
-            f"{name} holds the secret {source}"
-            for secret, source in hidden.items()
-            if secret and secret in text
+            (other, f"{name} holds the answer at {other}/{next(iter(answer.values()))}")
+            for other, answer in answers
+            if held.issuperset(answer)
         ]
-    return found
+    return list(dict.fromkeys(found))

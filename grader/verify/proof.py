@@ -10,6 +10,7 @@ from grader.judge.settings import Job
 from grader.pool.local import Pool
 from grader.result import Result
 from grader.submission.model import Submission
+from grader.verify import rehearsal
 from grader.verify.leaks import leaks
 
 
@@ -26,10 +27,7 @@ def _within_reach(assignment: Assignment, case: Variation, importers: dict[str, 
 def _losses(result: Result, allowed: list[str]) -> list[str]:
     return [
         f"{result.student}: {question.id} loses points ({question.status}). "
-        + next(
-            (f"{t.title}\n{t.location} {t.message}" for t in question.tests if t.status != "passed"),
-            question.message,
-        )
+        + rehearsal.first_failure(question)
         for question in result.questions
         if question.status != "passed" and not question.manual and question.id not in allowed
     ]
@@ -56,12 +54,9 @@ def checks(assignment: Assignment, pool: Pool, seeds: int) -> Iterator[tuple[str
     files = build.student_files(assignment, {id: share.hidden for id, share in points.items()})
     outdated = ", ".join(build.outdated(assignment, files))
     yield "the generated files are current", [f"Run `grader build` to renew {outdated}"] if outdated else []
-    folder = assignment.student_folder
-    on_disk = Assignment(folder, assignment.manifest).files() if folder.is_dir() else []
-    committed = {path.relative_to(folder).as_posix(): path.read_bytes() for path in on_disk}
     yield (
         "they hold no solution line or hidden test",
-        leaks(assignment, files) or leaks(assignment, committed),
+        leaks(assignment, files) or leaks(assignment, build.files_in(assignment.student_folder)),
     )
 
     def label(case: Variation) -> str:
@@ -94,6 +89,10 @@ def checks(assignment: Assignment, pool: Pool, seeds: int) -> Iterator[tuple[str
     yield f"{sum(share.sealed for share in points.values()):g} of {total:g} points are sealed{where}", []
     if losses:  # every case is made from the solution, and would only repeat them
         return
+    yield (
+        "the solution passes the public tests in the students' copy",
+        rehearsal.problems(assignment, files, results[names[0]]),
+    )
     yield (
         f"known mistakes ({len(cases.mistakes)}) lose points and get their own hints",
         [

@@ -3,15 +3,18 @@ import json
 import re
 import shutil
 import subprocess
+import tarfile
 import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
+import nbformat
 import pytest
 
 from grader.course import bundle, markers
 from grader.course.assignment import Assignment, find_all
 from grader.submission.files import read_path
+from grader.verify.leaks import leaks
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -89,21 +92,85 @@ def zipped(text):
     return content.getvalue()
 
 
+def tarred(text):
+    with tarfile.open(fileobj=(content := io.BytesIO()), mode="w:gz") as archive:
+        info = tarfile.TarInfo("old.zip")
+        info.size = len(inner := zipped(text))
+        archive.addfile(info, io.BytesIO(inner))
+    return content.getvalue()
+
+
+def as_notebook(text):
+    return json.dumps(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(text)])).encode()
+
+
 @pytest.mark.parametrize(
     ("name", "pack"),
     [
-        ("solutions/a1_tiny/notes.txt", str.encode),
-        ("solutions/a1_tiny/old.zip", zipped),
-        ("release/assignments/a1_tiny/rows.py", str.encode),
+        ("notes.txt", str.encode),
+        ("old.zip", zipped),
+        ("old.tar.gz", tarred),
+        ("try.ipynb", as_notebook),
+        ("fix.patch", lambda text: text.replace("\n", "\r\n+").encode()),
     ],
 )
-def test_a_copy_of_the_solution_stops_the_release(course, cli, name, pack):
+def test_a_copy_of_an_answer_is_found(name, pack):
+    source = Assignment.load(REPOSITORY / "tests/tiny_course/solutions/a1_tiny")
+    found = leaks(source, {name: pack(source.sources["rows.py"])})
+    assert found[0].startswith(name) and "holds the line at rows.py:9" in found[0]
+
+
+@pytest.mark.parametrize("name", ["solutions/a1_tiny/data/notes.txt", "release/assignments/a1_tiny/rows.py"])
+def test_a_copy_of_the_solution_stops_the_release(course, cli, name):
     (course / name).parent.mkdir(parents=True, exist_ok=True)
-    (course / name).write_bytes(pack((course / "solutions/a1_tiny/rows.py").read_text()))
+    shutil.copy(course / "solutions/a1_tiny/rows.py", course / name)
     ended = cli("release", cwd=course)
     assert ended.returncode == 2
     assert Path(name).name in ended.stderr and "holds the line at rows.py:9" in ended.stderr
     assert not (course / "release/Makefile").exists()
+
+
+def test_an_answer_is_given_only_after_its_own_assignment(course, cli):
+    cli("new", "a2_next", cwd=course)
+    solved = re.sub(r".*###.*\n", "", (course / "solutions/a1_tiny/rows.py").read_text())
+    (course / "solutions/a2_next/last_week.py").write_text(solved)
+    (course / "solutions/a2_next/run.py").write_text("import last_week\n")
+    ended = cli("release", cwd=course)
+    assert ended.returncode == 2 and "last_week.py holds the answer at a1_tiny/rows.py:9" in ended.stderr
+    assert not (course / "release").exists()
+    assert cli("release", "a1", cwd=course).returncode == 0
+    ended = cli("release", "a2", cwd=course)
+    assert ended.returncode == 0 and "once a1_tiny is closed" in " ".join(ended.stdout.split())
+
+
+READS_A_FILE = """
+
+from pathlib import Path
+
+@pytest.mark.question("lengths")
+@pytest.mark.parametrize("path", [None, *Path(__file__).parents[2].glob("cases/*")])
+def test_cases(student, path):
+    assert_close(student.lengths(np.loadtxt(Path(__file__).parents[2] / "x.txt", ndmin=2)), [5.0])
+"""
+
+
+def test_the_solution_must_pass_the_public_tests_in_the_students_copy(course, cli):
+    folder = course / "solutions/a1_tiny"
+    (folder / "cases").mkdir()
+    for name in "x.txt", "cases/1":
+        (folder / name).write_text("3 4")
+    with (folder / "tests/public/test_examples.py").open("a") as file:
+        file.write(READS_A_FILE)
+    ended = cli("verify", "--seeds", "1", cwd=course)
+    assert "FAILED  the solution passes the public tests" in ended.stdout and "x.txt" in ended.stdout
+    manifest = (folder / "assignment.toml").read_text()
+    (folder / "assignment.toml").write_text(f'given = ["x.txt"]\n{manifest}')
+    ended = cli("release", cwd=course)
+    assert ended.returncode == 2 and "lengths: some of its 3 public tests are not there" in ended.stderr
+    (folder / "assignment.toml").write_text(f'given = ["x.txt", "cases"]\n{manifest}')
+    (folder / "draft.txt").touch()
+    assert "Left out: draft.txt\n" in cli("release", cwd=course).stdout
+    assert (course / "release/assignments/a1_tiny/x.txt").read_text() == "3 4"
 
 
 @pytest.mark.parametrize("out", [".", "..", "solutions/a1_tiny/out", "assignments"])
