@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from grader.cli.options import ASSIGNMENT
-from grader.course import build, markers
+from grader.course import blanking, build, markers
 from grader.course.assignment import MANIFEST, Assignment, find_all
 from grader.course.contents import Files
 from grader.errors import InputError
@@ -57,5 +57,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     for source in authored(options.assignment):
+        for file in source.answer_files:  # first, or a misspelt marker would be reported as a missing one
+            blanking.check_module(source.folder / file)
         hand_out(source, source.student_folder, build.student_files(source, hidden_points(source)))
     return 0

@@ -20,6 +20,8 @@ def _checks(
             yield from strength.checks(source, pool)
         else:
             yield from ((claim, found, not found) for claim, found in proof.checks(source, pool, seeds))
+            if tests := pool.set_aside():
+                yield f"tests that are marked skip or xfail ({len(tests)}) are worth nothing", tests, True
 
 
 def add_options(parser: ArgumentParser) -> None:

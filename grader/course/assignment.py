@@ -212,16 +212,6 @@ class Assignment:
         files = with_imports(self.modules, self.roles, lambda name: read_text(self.folder / name))
         return {name: read_text(self.folder / name) for name in sorted(files)}
 
-    def files(self) -> list[Path]:
-        """Every file of the assignment, less caches and what run.py plots."""
-        return [
-            path
-            for path in sorted(self.folder.rglob("*"))
-            if path.is_file()
-            and not any(part.startswith((".", "__pycache__")) for part in path.relative_to(self.folder).parts)
-            and not (path.parent == self.folder and path.suffix == ".png")
-        ]
-
     @property
     def default_seed(self) -> str:
         """Made from the solution, and so as secret as that is. Mending a test does not change it."""

@@ -1,6 +1,7 @@
 """One of an assignment's files as students get it: with whatever its markers enclose taken out."""
 
 import re
+from pathlib import Path
 
 from grader.course import markers
 from grader.course.assignment import Assignment, read_text
@@ -23,7 +24,7 @@ def for_students(assignment: Assignment, name: str) -> Content | None:
     is_written = assignment.roles[name] == "answer" and name not in (*assignment.answer_files, *UNGRADED)
     is_safe_as_it_is = not is_written or name in assignment.given
     if name.endswith(".py"):
-        _check_markers(read_text(path), str(path), OPENS, ENCLOSES)
+        check_module(path)
         return assignment.handed_out(name).encode() if is_safe_as_it_is or is_marked(path) else None
     if name.endswith(".ipynb"):
         if blank := _blank_notebook(read_text(path), str(path)):
@@ -31,6 +32,10 @@ def for_students(assignment: Assignment, name: str) -> Content | None:
     elif is_written and is_marked(path):
         return _blank_text(read_text(path), str(path)).encode()
     return path if is_safe_as_it_is else None
+
+
+def check_module(path: Path) -> None:
+    _check_markers(read_text(path), str(path), OPENS, ENCLOSES)
 
 
 def _check_markers(text: str, place: str, *patterns: re.Pattern[str]) -> None:

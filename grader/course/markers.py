@@ -1,7 +1,6 @@
 """The one marker dialect. Markers make stubs and nothing else."""
 
 import ast
-import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,10 +14,6 @@ if TYPE_CHECKING:
     from grader.course.assignment import Assignment
 
 OPEN, CLOSE = "### YOUR CODE HERE", "### END YOUR CODE"
-# A marker that is nearly right would publish the answer, so anything like one must be exact.
-LOOKS_LIKE_MARKER = re.compile(
-    r"#+\s*(?:(?:begin|start)\s+)?(?:end\s+(?:of\s+)?)?your\s+code\b", re.IGNORECASE
-)
 RECORD = ".generated.json"
 
 
@@ -48,10 +43,6 @@ def regions(text: str, name: str) -> list[Region]:
                 raise InputError(f"{name}:{number}: this closes a region that was never opened.")
             found.append(Region(opened, number - 1))
             opened = 0
-        elif LOOKS_LIKE_MARKER.search(line) and f"`{OPEN}`" not in line:
-            raise InputError(
-                f"{name}:{number}: write a marker on a line of its own, as {OPEN!r} or {CLOSE!r}."
-            )
     if opened:
         raise InputError(f"{name}:{opened}: this region is never closed with {CLOSE!r}.")
     return found

@@ -145,6 +145,9 @@ def test_an_answer_is_given_only_after_its_own_assignment(course, cli):
 
 READS_A_FILE = """
 
+@pytest.mark.skip
+def test_unfinished(): pass
+
 from pathlib import Path
 
 @pytest.mark.question("lengths")
@@ -161,9 +164,12 @@ def test_the_solution_must_pass_the_public_tests_in_the_students_copy(course, cl
         (folder / name).write_text("3 4")
     with (folder / "tests/public/test_examples.py").open("a") as file:
         file.write(READS_A_FILE)
+    manifest = (folder / "assignment.toml").read_text()
+    manifest = manifest.replace('id = "lengths"', 'id = "lengths"\ntests = ["*test_cases"]')
+    (folder / "assignment.toml").write_text(manifest)
     ended = cli("verify", "--seeds", "1", cwd=course)
     assert "FAILED  the solution passes the public tests" in ended.stdout and "x.txt" in ended.stdout
-    manifest = (folder / "assignment.toml").read_text()
+    assert "skip or xfail (1)" in ended.stdout and "test_examples.py::test_unfinished" in ended.stdout
     (folder / "assignment.toml").write_text(f'given = ["x.txt"]\n{manifest}')
     ended = cli("release", cwd=course)
     assert ended.returncode == 2 and "lengths: some of its 3 public tests are not there" in ended.stderr

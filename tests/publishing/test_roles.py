@@ -12,6 +12,7 @@ from grader.course import build, contents, markers, own_work
 from grader.course.assignment import Assignment
 from grader.course.tasks import blank_digest, tasks
 from grader.errors import InputError
+from grader.judge.settings import layout
 from grader.limits import MB
 from grader.verify.leaks import leaks
 
@@ -90,6 +91,13 @@ def test_what_a_model_answer_imports_stays_secret(author):
 def test_a_marker_that_would_hide_nothing_stops_the_build(author, name, text):
     with pytest.raises(InputError, match=rf"{name}.*:1: write a marker"):
         build.student_files(author({name: text}, f'given = ["{name}"]'), {})
+
+
+def test_a_comment_that_looks_like_a_marker_does_not_stop_grading(author):
+    source = author({})
+    with (source.folder / "rows.py").open("a") as file:
+        file.write("    #      END OF YOUR CODE      #\n")
+    assert "np.mean" not in layout(source).handed_out["rows.py"]
 
 
 def test_the_students_manifest_names_no_hidden_test(author):
