@@ -330,6 +330,10 @@ ACCIDENTS = {
         centre(f"open('data.tgz').close(); open('best.pth.tar').close(); {CENTRE}")
         | {"data.tgz": tarred({"x.csv": "1"}, "gz"), "best.pth.tar": "weights"}
     ),
+    "stubs and a document": Accident(BLANK | {"hw.docx": "PK"}, review("'hw.docx'", EVERYTHING)),
+    "half done and a rar": Accident(
+        files(HALF_DONE) | {"final.rar": "Rar!"}, review("'final.rar'"), carried=True
+    ),
     "half done and a report": Accident(
         files(HALF_DONE) | {"report.pdf": "%PDF"}, {"centre": ("not_attempted", "")}
     ),

@@ -97,6 +97,8 @@ def graded_course(tmp_path_factory, cli):
     for name, more in {"assignment.toml": QUESTIONS, "README.md": HANDOUT, "answers.md": BLANK}.items():
         with (folder / name).open("a") as stream:
             stream.write(more)
+    manifest = folder / "assignment.toml"
+    manifest.write_text(f'given = ["answers.md"]\n{manifest.read_text()}')
     assignment = Assignment.load(folder)
     right = assignment.sources
     wrong = right | {"rows.py": right["rows.py"].replace("axis=0", "axis=None")}
