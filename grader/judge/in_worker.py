@@ -61,11 +61,12 @@ class WorkerTests:
         self._collected = worker, files
         return True
 
-    def run(self, worker: Supervisor, test: Test) -> Failure | None:
+    def run(self, worker: Supervisor, test: Test, upcoming: Test | None = None) -> Failure | None:
         seeds = [str(test.seed(self._seed, purpose)) for purpose in ("generators", "rng")]
         search = plugin.search_order(self._suite.assignment, test.question)
         variables = self._suite.variables.get(test.question, [])
-        command = "run", worker.banned, test.function, test.case, search, variables, seeds
+        places = [(each.function, each.case) for each in (test, upcoming) if each]
+        command = "run", worker.banned, places, search, variables, seeds
         return worker.request(Failure | None, *command)  # type: ignore[arg-type]
 
     def after(self, test: Test, outcome: Outcome) -> list[Test]:

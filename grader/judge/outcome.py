@@ -19,7 +19,16 @@ CHANCE = re.compile(r"(?<= at 0x)[0-9a-fA-F]{6,}|[^\s'\"(]*backgrade-\w+[/\\][\w
 
 # Those that the judge treats apart.
 Cause = Literal[
-    "", "banned", "undefined", "runaway", "inexact", "rigged", "tampered", "library", "large file"
+    "",
+    "banned",
+    "undefined",
+    "runaway",
+    "inexact",
+    "rigged",
+    "tampered",
+    "library",
+    "large file",
+    "processes",
 ]
 
 

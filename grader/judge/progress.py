@@ -35,6 +35,11 @@ class Progress:
                 return test
         return None
 
+    @property
+    def upcoming(self) -> Test | None:
+        """The next in line. A wide fixture that it does not share ends with the present test."""
+        return self._waiting[0] if self._waiting else None
+
     def record(self, test: Test, outcome: Outcome) -> None:
         question = test.question
         self.attempts[question].outcomes[test] = outcome

@@ -130,13 +130,15 @@ class Session:
             self._errors.append(call.excinfo.value if call.excinfo else AssertionError(report.longreprtext))
         return report
 
-    def run(self, item: pytest.Item, seed: int = 0) -> BaseException | None:
-        """The first thing that went wrong. Wider fixtures stay until a test outside them comes."""
+    def run(
+        self, item: pytest.Item, seed: int = 0, upcoming: pytest.Item | None = None
+    ) -> BaseException | None:
+        """The first thing that went wrong. Only the fixtures that the upcoming test shares outlast it."""
         self._errors, self._has_passed = [], False
         self._leave_all_but(item)
         _steady_hypothesis(item, seed)
         try:
-            self.config.hook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+            self.config.hook.pytest_runtest_protocol(item=item, nextitem=upcoming)
         except BaseException as error:  # pytest lets through what would end a session
             self._errors.append(error)
         if self._errors or not self._has_passed:
@@ -153,7 +155,9 @@ class Session:
             self._session._setupstate = state
 
     def _leave_all_but(self, item: pytest.Item | None) -> None:
-        with contextlib.suppress(Exception, pytest.fail.Exception):  # their tests have had their verdicts
+        with contextlib.suppress(
+            Exception, pytest.fail.Exception
+        ):  # the test that was to end them was not run
             self._session._setupstate.teardown_exact(item)
 
     def finish(self) -> None:

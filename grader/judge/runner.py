@@ -86,10 +86,10 @@ class Runner:
         return Reply(attempts, compiled, self._suite.accesses.reads)
 
     def _run_in_one_process(self) -> None:
-        for test in self._groups["sealed"]:
-            passes = SealedTest(
-                self._suite, test, self._request.seed, self._limits(test)
-            ).passes_in_one_process()
+        self._progress.put_first(self._groups["sealed"])
+        while test := self._progress.next_test():
+            sealed = SealedTest(self._suite, test, self._request.seed, self._limits(test))
+            passes = sealed.passes_in_one_process(self._progress.upcoming)
             self._progress.record(test, Outcome("passed" if passes else "failed"))
 
     def _prepare(self) -> Compiled:
@@ -167,8 +167,13 @@ class Runner:
                 worker.channel.send(["view", question.id, question.file])
             if in_worker and not in_worker.collect(worker, test, limits):
                 return None
+            worker.imitations = set(self._workers.loaded.imitations)
             worker.begin(limits, question.banned, counts_sleep=bool(test.timeout))
-            failure = in_worker.run(worker, test) if in_worker else self._run_sealed(test, worker)
+            failure = (
+                in_worker.run(worker, test, self._progress.upcoming)
+                if in_worker
+                else self._run_sealed(test, worker)
+            )
             if test.timeout and not worker.is_closed:
                 worker.watchdog.check_time()
             outcome = self._explain(failure, worker, limits) if failure else Outcome("passed")
@@ -181,6 +186,9 @@ class Runner:
         if outcome.status != "passed":
             outcome.printed, outcome.is_secret = worker.watchdog.printed, self._holds_solution
             check_room(outcome)
+            may_be_ours = False in worker.imitations or worker.imitations and outcome.status == "error"
+            if may_be_ours and outcome.status in ("failed", "error", "timeout") and outcome.cause != "banned":
+                outcome.status, outcome.cause = "needs_review", outcome.cause or "processes"
         self._progress.attempts[question.id].called |= self._swapped & {outcome.raised_in}
         return outcome
 
@@ -193,6 +201,7 @@ class Runner:
                 self._stand_ins("sealed"),
                 self._request.can_swap,
                 workers.run_as_nobody,
+                self._progress.upcoming,
             )
         finally:
             self._progress.attempts[test.question].called |= sealed.called

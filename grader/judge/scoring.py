@@ -20,6 +20,7 @@ DOUBTS = {
     "inexact": "This answer does something that the tests cannot observe exactly. Staff need to look at it.",
     "rigged": "This answer returns an object that matches anything. Staff need to look at it.",
     "tampered": "This code changes how tests pass or fail. Staff need to look at it.",
+    "processes": "It asks for processes, which are only imitated here, and fails. Staff need to look at it.",
     "large file": "It needs a file of yours that is too large to be kept. Staff need to look at it.",
 }
 
@@ -53,7 +54,7 @@ def _doubt(outcome: Outcome, program: Program) -> str:
     if outcome.cause == "library":
         library = f"the library `{outcome.library}`" if outcome.library in program.imports else "a library"
         return f"It needs {library}, which is not installed here."
-    return DOUBTS[outcome.cause]
+    return DOUBTS.get(outcome.cause, DOUBTS["processes"])  # which may also have run away
 
 
 def score(question: Question, attempt: Attempt, program: Program) -> QuestionResult:

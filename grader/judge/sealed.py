@@ -37,6 +37,7 @@ class SealedTest:
         swapped: frozenset[str],
         may_answer: bool,
         workers_are_nobody: bool,
+        upcoming: Test | None,
     ) -> Failure | None:
         """Raises Stopped or Inexact. Without `may_answer`, calls to swapped names are only noted."""
         if path := self._suite.imported_answer(self._test):
@@ -45,7 +46,7 @@ class SealedTest:
         worker.before_talking = lambda: self._before_talking(workers_are_nobody)
         seed = self._seed_generators()
         with sealed_test(worker, seed, {"reference": self._call_reference}) as link:
-            error = self._run(_Student(self, link))
+            error = self._run(_Student(self, link), upcoming)
         worker.before_talking = lambda: None
         for problem in filter(None, (self._refusal, link.refusal, worker.stopped)):
             raise problem
@@ -55,17 +56,17 @@ class SealedTest:
             return None
         return describe(error, vars(error).get("frames", ()), "is_remote" in vars(error))
 
-    def passes_in_one_process(self) -> bool:
+    def passes_in_one_process(self, upcoming: Test | None) -> bool:
         """With the solution as the student, and no wire."""
         self._seed_generators()
-        return self._run(self._suite.references[self._test.question]) is None
+        return self._run(self._suite.references[self._test.question], upcoming) is None
 
     def _seed_generators(self) -> int:
         seed_generators(seed := self._test.seed(self._seed, "generators"))
         seed_unseeded(self._test.seed(self._seed, "entropy"))
         return seed
 
-    def _run(self, student: Any) -> BaseException | None:
+    def _run(self, student: Any, upcoming: Test | None) -> BaseException | None:
         suite, stash = self._suite, self._suite.session.config.stash
         stash[plugin.STUDENT], stash[plugin.REFERENCE] = student, suite.references[self._test.question]
         stash[plugin.RNG_SEED] = self._test.seed(self._seed, "rng")
@@ -73,7 +74,11 @@ class SealedTest:
         suite.accesses.refuse, suite.imports.on_import = self._refuse, self._refuse_import
         try:
             with _time_limit(self._limits):
-                return suite.session.run(suite.items[self._test], self._test.seed(self._seed, "examples"))
+                seed, following = (
+                    self._test.seed(self._seed, "examples"),
+                    suite.items[upcoming] if upcoming else None,
+                )
+                return suite.session.run(suite.items[self._test], seed, following)
         finally:
             suite.accesses.refuse = suite.imports.on_import = lambda _: None
 

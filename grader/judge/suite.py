@@ -62,7 +62,7 @@ class Suite:
         for test in sorted(self.items, key=lambda test: test.hidden):
             self.tests[test.question].append(test)
         self._check_questions()
-        solution = Modules(assignment.folder, assignment.sources)
+        self.solution = solution = Modules(assignment.folder, assignment.sources)
         self.references = {id: Answers(solution, plugin.search_order(assignment, id)) for id in self.tests}
         self.variables = variables(assignment)
         self.limits = {id: assignment.limits(question) for id, question in assignment.questions.items()}

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from grader.course.assignment import Assignment
 from grader.errors import InputError
 from grader.judge.settings import Finished, Job, Settings, course_secrets, layout
+from grader.judge.warm_up import warm_up
 from grader.pool.local import Opening
 from grader.pool.process import Pipes, Process, parent
 from grader.sandbox import folders
@@ -36,8 +37,10 @@ def _collect(assignment: Assignment, seed: str) -> "Suite":
 
 def _prepare(suite: "Suite", template: Template) -> Template:
     """Give the template what every worker of this suite needs."""
+    libraries = suite.libraries()
+    warm_up(suite)
     suite.accesses.is_on = False
-    template.preload(suite.libraries())
+    template.preload(libraries)
     for files in suite.data.values() if template.ready() != "landlock" else ():
         files.copy_into(template.folder())
     _ = suite.test_code, suite.data  # worked out once, before any fork

@@ -5,9 +5,10 @@ import __future__
 import ast
 import marshal
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise
+from typing import Any
 
 from grader.program.model import Statement
 from grader.submission.model import locate
@@ -17,7 +18,8 @@ OPENS_STATEMENT = re.compile(r"(?:async +def|def|class) +\w+ *[(:]|@\w|import \w
 OUT_OF_MARGIN = re.compile(rf" {{1,3}}(?:{OPENS_STATEMENT.pattern})")
 CONTINUES_STATEMENT = re.compile(r"[)\]}]|(?:else|elif|except|finally)\b")
 CONFLICT_MARKER = re.compile(r"[<=>|]{7}(?: |$)")
-RETURNING = "__returning__"
+RETURNING, ANNOTATION = "__returning__", "__annotation__"  # built-ins that a worker adds
+POSTPONES_ANNOTATIONS = re.compile(r"^from __future__ import .*\bannotations\b")
 # Null bytes raise ValueError, and deep nesting either of the last two.
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -35,19 +37,46 @@ def _compiled(origin: str, lines: list[str], start: int, end: int, watch_returns
     tree = ast.parse("\n" * start + "\n".join(lines[start:end]) + "\n", origin)
     for node in ast.walk(tree) if watch_returns else ():
         if isinstance(node, ast.Return) and node.value:
-            node.value = _watched(node.value)
+            node.value = _through(RETURNING, node.value)
         elif isinstance(node, ast.Lambda):
-            node.body = _watched(node.body)
-    return [_statement(origin, lines, part) for node in tree.body for part in _parts(node)]
+            node.body = _through(RETURNING, node.body)
+    is_postponed = any(map(POSTPONES_ANNOTATIONS.match, lines))
+    if not is_postponed:
+        _guard_annotations(tree)
+    flags = __future__.annotations.compiler_flag if is_postponed else 0
+    docstring = tree.body[:1] if start == 0 and ast.get_docstring(tree, clean=False) else []
+    parts = docstring + [part for node in tree.body for part in _parts(node)]
+    return [_statement(origin, lines, part, flags) for part in parts]
 
 
-def _watched(value: ast.expr) -> ast.expr:
-    name = ast.copy_location(ast.Name(RETURNING, ast.Load()), value)
+def _guard_annotations(tree: ast.Module) -> None:
+    """Each is evaluated by way of `annotation`, so that a type which is missing costs nothing."""
+    for node in _substatements(tree):
+        owners: list[Any] = [node]
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            owners += [*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs]
+        for owner, field in ((owner, field) for owner in owners for field in ("annotation", "returns")):
+            if (value := getattr(owner, field, None)) and not isinstance(value, ast.Constant):
+                later = ast.copy_location(
+                    ast.Lambda(ast.arguments([], [], None, [], [], None, []), value), value
+                )
+                setattr(owner, field, _through(ANNOTATION, later))
+
+
+def annotation(evaluate: Callable[[], object]) -> object:
+    try:
+        return evaluate()
+    except Exception:
+        return object
+
+
+def _through(function: str, value: ast.expr) -> ast.expr:
+    name = ast.copy_location(ast.Name(function, ast.Load()), value)
     return ast.copy_location(ast.Call(name, [value], []), value)
 
 
 def _parts(node: ast.stmt) -> Iterator[ast.stmt]:
-    """One missing name must not take the rest of its import with it. Docstrings do nothing."""
+    """One missing name must not take the rest of its import with it. A lone constant does nothing."""
     if isinstance(node, ast.Import):
         yield from (ast.copy_location(ast.Import([name]), node) for name in node.names)
     elif isinstance(node, ast.ImportFrom):
@@ -77,15 +106,13 @@ def _substatements(node: ast.AST) -> Iterator[ast.AST]:
             yield from _substatements(child)
 
 
-def _statement(origin: str, lines: list[str], node: ast.stmt) -> Statement:
+def _statement(origin: str, lines: list[str], node: ast.stmt, flags: int) -> Statement:
     imports = []
     for part in _substatements(node):
         if isinstance(part, ast.Import):
             imports += [alias.name.partition(".")[0] for alias in part.names]
         elif isinstance(part, ast.ImportFrom) and part.module and not part.level:
             imports.append(part.module.partition(".")[0])
-    # Annotations are never evaluated, so a type that is missing costs nothing.
-    flags = __future__.annotations.compiler_flag
     code = compile(ast.Module([node], []), origin, "exec", flags, dont_inherit=True)
     text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
     statement = Statement(
@@ -93,6 +120,8 @@ def _statement(origin: str, lines: list[str], node: ast.stmt) -> Statement:
     )
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         statement.kind, statement.binds = "definition", node.name
+    elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        statement.kind = "constant"
     elif isinstance(node, ast.Import | ast.ImportFrom):
         statement.kind, statement.binds = "import", node.names[0].asname or node.names[0].name
     elif isinstance(node, ast.Assign | ast.AnnAssign):

@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import site
+import socket
 import struct
 import sys
 import sysconfig
@@ -27,13 +28,14 @@ CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH = 1 << 1, 1 << 2
 
 SYSTEM = "/usr/lib /usr/lib64 /lib /lib64 /usr/share/zoneinfo /sys/devices/system/cpu"
 SYSTEM_FILES = "/etc/ld.so.cache /etc/localtime /proc/cpuinfo /dev/urandom"
-# Everything else fails with EPERM: sockets, new processes, signals to others, changes of mode or owner.
+# Everything else fails with EPERM: the network, new processes, signals to others, changes of mode or owner.
 ALLOWED = """read readv pread64 write writev pwrite64 recvfrom sendto close lseek dup dup2 dup3 sched_yield
 stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64 getcwd chdir
 mmap munmap mremap mprotect madvise brk mbind futex set_robust_list rseq membarrier sched_getaffinity
 rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack alarm setitimer pause restart_syscall exit exit_group
 poll ppoll select pselect6 nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times
-getpid getppid gettid getuid geteuid getgid getegid getrusage getrlimit getrandom getcpu uname sysinfo"""
+getpid getppid gettid getuid geteuid getgid getegid getrusage getrlimit getrandom getcpu uname sysinfo
+epoll_create1 epoll_ctl epoll_wait epoll_pwait getsockname"""
 WRITING = "open openat mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 ftruncate"
 
 
@@ -110,7 +112,11 @@ def _seccomp_program(may_write: bool) -> bytes:
     conditional += [("clone", Arg(0, MASKED_EQ, CLONE_THREAD | CLONE_VFORK, CLONE_THREAD))]
     commands = (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC)
     conditional += [("fcntl", Arg(1, EQ, command)) for command in commands]
-    conditional += [("ioctl", Arg(1, EQ, request)) for request in (termios.TCGETS, termios.FIOCLEX)]
+    conditional += [
+        ("ioctl", Arg(1, EQ, request)) for request in (termios.TCGETS, termios.FIOCLEX, termios.FIONBIO)
+    ]
+    # asyncio needs a pair of sockets that are joined to each other. A stream cannot be pointed anywhere else.
+    conditional += [("socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM))]
     if not may_write:
         writes = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
         conditional += [("open", Arg(1, MASKED_EQ, writes, 0)), ("openat", Arg(2, MASKED_EQ, writes, 0))]
@@ -118,6 +124,7 @@ def _seccomp_program(may_write: bool) -> bytes:
     policy.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # its flags are unseen; libc falls back to clone
     for name in ("fsync", "fdatasync"):  # they do nothing: waiting for the disk is neither CPU time nor sleep
         policy.add_rule(seccomp.ERRNO(0), name)
+    policy.add_rule(seccomp.ERRNO(0), "fcntl", Arg(1, EQ, fcntl.F_SETLK))  # nor SQLite's locks: it is alone
     for rule in rules + conditional:
         with suppress(OSError):  # not every architecture has every call
             policy.add_rule(ALLOW, *rule)
@@ -157,7 +164,7 @@ class Confinement:
             _lower(resource.RLIMIT_NPROC, 8192)
             _call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
             if self.level == "landlock":
-                self._restrict_files(readable, [scratch, *writable])
+                self._restrict_files(scratch, readable, writable)
             if os.geteuid() == 0:
                 self._leave_root(scratch)
         die_with_parent()  # only now, because a change of user clears it
@@ -187,7 +194,7 @@ class Confinement:
                 return f"a worker could read {secret}; {way}"
         return ""
 
-    def _restrict_files(self, readable: Sequence[str], writable: Sequence[str]) -> None:
+    def _restrict_files(self, scratch: str, readable: Sequence[str], writable: Sequence[str]) -> None:
         from landlock import FSAccess as Access
         from landlock import Ruleset
 
@@ -199,6 +206,8 @@ class Confinement:
         rules.allow(*self._files, *filter(os.path.isfile, readable), rules=Access.READ_FILE)
         rules.allow(os.devnull, rules=Access.READ_FILE | writing)
         rules.allow(*writable, rules=reading | writing | making)
+        # Files move between its folders, but no link to a given file can move to where the judge writes.
+        rules.allow(scratch, rules=reading | writing | making | Access.REFER)
         rules.apply()
         os.close(rules._fd)
 

@@ -27,6 +27,7 @@ class Loaded(msgspec.Struct):
     callables: frozenset[str]  # among the graded names
     notes: list[str]
     missing: dict[str, str]  # the names that were left unset, each with the library that it needed
+    imitations: set[bool] = set()
 
 
 class Banned(Stopped):
@@ -55,6 +56,7 @@ class Supervisor:
         self.banned: Sequence[str] = ()
         self.before_talking: Callable[[], None] = lambda: None
         self.folder = process.folder
+        self.imitations: set[bool] = set()  # of processes, by whether each was exact: see worker/processes.py
         self.begin(PARSING)
         self.channel.send([readable, writable])
 
@@ -94,11 +96,14 @@ class Supervisor:
         """Send these frames, and return the next message."""
         self.before_talking()
         self.channel.send_frames(frames)
-        reply = self.channel.receive_body()
-        self.watchdog.read_output()
-        if self.channel.received > self._most_received:
-            raise Inexact(f"the replies in one test add up to more than {self._most_received // MB} MB")
-        return self._message(reply)
+        while True:
+            reply = self.channel.receive_body()
+            self.watchdog.read_output()
+            if self.channel.received > self._most_received:
+                raise Inexact(f"the replies in one test add up to more than {self._most_received // MB} MB")
+            if (message := self._message(reply))[0] != "imitating":
+                return message
+            self.imitations.add(bool(message[1]))
 
     def _message(self, reply: bytes) -> list[Any]:
         message = decode(reply)
@@ -162,6 +167,7 @@ class Supervisor:
             self._threads = self.watchdog.threads()
             loaded = msgspec.convert(message[1], Loaded)
             loaded.notes = [note[:400] for note in loaded.notes[:100]]
+            loaded.imitations = set(self.imitations)
             return loaded
         except BaseException as error:
             raise self.stop(error) from None

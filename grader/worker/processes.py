@@ -1,6 +1,7 @@
 """A worker cannot start processes. Code that asks for them gets the same results without.
 
 A pool runs its tasks one after another, each on copies, as another process would. A lone process is a thread.
+The judge is told of each use, since an answer may fail only because this is an imitation.
 """
 
 import concurrent.futures
@@ -14,8 +15,16 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
+
+_listeners: list[Callable[[bool], None]] = []
+
+
+def _on_use(is_exact: bool) -> None:
+    """`is_exact` if it can differ from the real one only by lacking something, and so raising."""
+    for listener in _listeners:
+        listener(is_exact)
 
 
 def _sent(value: Any) -> Any:
@@ -27,6 +36,7 @@ class _Child:
 
     def __init__(self, initializer: Callable[..., object] | None, initargs: Iterable[Any]) -> None:
         self._namespaces: dict[int, dict[str, Any]] = {}
+        _on_use(not initializer)
         if initializer:
             self._call(initializer, tuple(initargs), {})
 
@@ -162,6 +172,7 @@ class _Shared:
     """Every process has the same one, however it is passed."""
 
     def __init__(self) -> None:
+        _on_use(False)
         _SHARED[id(self)] = self
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -192,6 +203,24 @@ def _sharing(kind: type) -> Any:
     return type(kind.__name__, (_Shared, kind), {"__init__": __init__})
 
 
+def _in_own_module(function: Any) -> Any:
+    """The function, in a copy of its module's variables. Those of a thread would be its parent's."""
+    if not isinstance(function, FunctionType):
+        return function
+    namespace: dict[str, Any] = {}
+
+    def copied(name: str, value: Any) -> Any:
+        if not (isinstance(value, FunctionType) and value.__globals__ is function.__globals__):
+            return _inherited(name, value)
+        twin = FunctionType(value.__code__, namespace, value.__name__, value.__defaults__, value.__closure__)
+        twin.__kwdefaults__ = value.__kwdefaults__
+        return twin
+
+    namespace["__builtins__"] = function.__globals__["__builtins__"]
+    namespace.update({name: copied(name, value) for name, value in function.__globals__.items()})
+    return copied("", function)
+
+
 class Process(multiprocessing.dummy.DummyProcess):
     pid = 0
 
@@ -204,7 +233,10 @@ class Process(multiprocessing.dummy.DummyProcess):
         kwargs: Any = None,
         daemon: Any = None,
     ) -> None:
-        super().__init__(group, target, name, [_inherited("", arg) for arg in args], kwargs or {})
+        _on_use(False)
+        super().__init__(
+            group, _in_own_module(target), name, [_inherited("", arg) for arg in args], kwargs or {}
+        )
         self.daemon = True
 
     def start(self) -> None:
@@ -232,7 +264,8 @@ def _pipe(duplex: bool = True) -> tuple[_End, _End]:
     return _End(there, back), _End(back, there)
 
 
-def install() -> None:
+def install(on_use: Callable[[bool], None]) -> None:
+    _listeners.append(on_use)
     dummy, shared_list = multiprocessing.dummy, _sharing(list)
     queues = _sharing(queue.Queue)
     common = {
@@ -252,6 +285,7 @@ def install() -> None:
 
     class Manager(nullcontext[Any]):
         def __init__(self) -> None:
+            _on_use(False)
             vars(self).update(common, enter_result=self, list=shared_list, dict=_sharing(dict), Pool=Pool)
 
         def shutdown(self) -> None:

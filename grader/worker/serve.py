@@ -4,17 +4,19 @@ import builtins
 import contextlib
 import marshal
 import os
+import shutil
 import sys
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import msgspec
 import numpy as np
 
+from grader.judge.warm_up import rehearse_torch
 from grader.program import bans
 from grader.program.assemble import assemble
 from grader.program.loader import Loader
 from grader.program.model import Layout, Program
-from grader.program.statements import RETURNING, statements
+from grader.program.statements import ANNOTATION, RETURNING, annotation, statements
 from grader.program.stubs import Stubs
 from grader.program.swaps import MISSING
 from grader.sandbox.supervisor import Loaded
@@ -40,7 +42,8 @@ class Worker:
     tests: "Tests | None" = None  # those that run in here
 
     def __init__(self, layout: Layout) -> None:
-        processes.install()
+        processes.install(self._on_imitation)
+        _copy_without_modes()
         self.types = Types("torch" in layout.preload)
         for name in layout.preload:
             __import__(name)
@@ -49,7 +52,7 @@ class Worker:
         self.is_linked = False
         self.streams = sys.stdout, sys.stderr
         self.returned = Returned()
-        setattr(builtins, RETURNING, self.returned.note)
+        vars(builtins).update({RETURNING: self.returned.note, ANNOTATION: annotation})
         if self.types.torch:
             _prepare_torch(self.types.torch)
         np.ones((64, 64)) @ np.ones((64, 64))  # BLAS takes its buffer now, outside the memory limit
@@ -147,18 +150,24 @@ class Worker:
     def _ask_reference(self, *call: Any) -> Any:
         return self.link.ask("reference", *call) if self.is_linked else ()
 
+    def _on_imitation(self, is_exact: bool) -> None:
+        if hasattr(self, "channel"):  # a library may make a lock while the template imports it
+            self.channel.send(["imitating", is_exact])
+
     def _on_banned_call(self, name: str) -> None:
         if name in self.banned and not (self.tests and self.tests.is_calling()):
             self.channel.send(["banned", name])
             os._exit(1)
 
 
+def _copy_without_modes() -> None:
+    """A worker may not set a file's mode or times, which `shutil.copy` tries to do last."""
+    shutil.copymode = shutil.copystat = lambda *args, **kwargs: None
+
+
 def _prepare_torch(torch: Any) -> None:
     torch.set_num_threads(1)
-    # The first optimiser imports as much again as torch itself.
-    layer = torch.nn.Linear(2, 2)
-    layer(torch.ones(1, 2)).sum().backward(torch.ones(()))
-    torch.optim.SGD(layer.parameters(), 0.1).step()
+    rehearse_torch(torch)
 
     # A worker cannot start processes, and a loader gives the same batches without them.
     def iterate(loader: Any) -> Any:

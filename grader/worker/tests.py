@@ -5,6 +5,7 @@ import functools
 import sys
 import traceback
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -42,10 +43,23 @@ class Tests:
         self._items: dict[str, list[pytest.Item]] = defaultdict(list)
         self._complete_modules()
         seed_generators(0)
+        earlier = set(sys.modules)
         self._session = Session(self._folder, self._folder, self._settings)
         self._session.use_temporary_folder(self._folder / ".pytest")
         for item in self._session.items:
             self._items[function_of(item, self._folder)].append(item)
+        self._imported = (
+            list(self._names_taken(sys.modules.keys() - earlier)) if loader.layout.variables else []
+        )
+
+    def _names_taken(self, modules: set[str]) -> Iterator[tuple[dict[str, Any], str, str]]:
+        """What tests took with `from answers import name`: each namespace, name and answer file."""
+        for module in (getattr(sys.modules[name], "__dict__", {}) for name in modules):
+            if str(module.get("__file__")).startswith(str(self._folder)):
+                for file in self._loader.layout.names:
+                    for name, value in self._loader.namespace(file).items():
+                        if not name.startswith("__") and module.get(name, MISSING) is value:
+                            yield module, name, file
 
     def _complete_modules(self) -> None:
         """One answer that is missing must not stop a whole file of tests from being imported."""
@@ -68,22 +82,25 @@ class Tests:
         return False
 
     def run(
-        self, function: str, case: int, search: list[str], variables: list[str], seeds: list[str]
+        self, places: list[Any], search: list[str], variables: list[str], seeds: list[str]
     ) -> Failure | None:
-        """One case of a test function. `search` is where the `student` fixture looks for a name."""
-        error: BaseException | None
-        if case < len(items := self._items[function]):
-            seed_generators(int(seeds[0]))
-            self._session.config.stash[plugin.STUDENT] = _Student(self._loader, search)
-            self._session.config.stash[plugin.RNG_SEED] = int(seeds[1])
-            is_control = function == self._control
-            error = (
-                self._session.run_apart(items[case])
-                if is_control
-                else self._session.run(items[case], int(seeds[0]))
+        """`places` give this test's function and case, and the next's. `student` searches those files."""
+        item, *upcoming = (next(iter(self._items[function][case:]), None) for function, case in places)
+        function = places[0][0]
+        for module, name, file in self._imported:  # the loader's view has changed since they were imported
+            if name in (namespace := self._loader.namespace(file)):
+                module[name] = namespace[name]
+        seed_generators(int(seeds[0]))
+        if item is None:
+            error: Any = self._session.problem_with(function) or AssertionError(
+                "pytest did not find this test."
             )
+        elif function == self._control:
+            error = self._session.run_apart(item)
         else:
-            error = self._session.problem_with(function) or AssertionError("pytest did not find this test.")
+            item.config.stash[plugin.STUDENT] = _Student(self._loader, search)
+            item.config.stash[plugin.RNG_SEED] = int(seeds[1])
+            error = self._session.run(item, int(seeds[0]), *upcoming)
         if error:
             self._returned.forget()
             return self._describe(error)

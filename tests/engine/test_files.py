@@ -149,7 +149,12 @@ def test_code_that_asks_for_processes(one):
     one.assign(["squares"], {"ans.py": one.solved(squares="n: [0, 1, 4]"), "tests/hidden/test_it.py": suite})
     wrong = {
         "shares": "mp.Pool().map(keep, range(n)); return FOUND",
-        "unpicklable": "return mp.Pool().map(lambda x: x * x, range(n))",
     }
-    one.hand_in(**{name: f"{SQUARES}    {body}" for name, body in (WAYS | wrong).items()})
-    assert one.scores() == dict.fromkeys(WAYS, [1]) | dict.fromkeys(wrong, [0])
+    unsure = {
+        "process_shares": "[(p := mp.Process(target=keep, args=[x]), p.start(), p.join()) "
+        "for x in range(n)]; return FOUND",
+        "not_imitated": "return [mp.Pool().imap(square, [x]).next() for x in range(n)]",
+    }
+    one.hand_in(**{name: f"{SQUARES}    {body}" for name, body in (WAYS | wrong | unsure).items()})
+    expected = dict.fromkeys(WAYS, [1]) | dict.fromkeys(wrong, [0]) | dict.fromkeys(unsure, ["needs_review"])
+    assert one.scores() == expected

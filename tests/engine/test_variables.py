@@ -35,7 +35,12 @@ ROWS, MIDDLE, CHOICE = (
 @pytest.fixture
 def lab(one):
     def make(top=""):
-        files = {"ans.py": SOLUTION, "data/rows.txt": "9 1 2", "tests/hidden/test_all.py": SUITE}
+        suite = SUITE
+        if "in_worker" in top:
+            suite = "from ans import choice, rows" + SUITE.replace("student.choice", "choice").replace(
+                "student.rows", "rows"
+            )
+        files = {"ans.py": SOLUTION, "data/rows.txt": "9 1 2", "tests/hidden/test_all.py": suite}
         one.assign(["rows", {"id": "middle", "prerequisites": ["rows"]}, "choice"], files, top)
         return one
 
