@@ -1,8 +1,9 @@
 """How long a term's totals take, beside grading one of its assignments. Both are whole commands.
 
 One assignment is graded, and its results are copied to the others. A fifth of all work is late.
+To save time, --graded grades only so many, whose results the whole class then shares.
 
-Usage: python -m benchmarks.term [--students N] [--assignments N] [--keep FOLDER]
+Usage: python -m benchmarks.term [--students N] [--graded N] [--assignments N] [--keep FOLDER]
 """
 
 import argparse
@@ -53,27 +54,29 @@ def copy_results(out: Path, names: list[str]) -> None:
             )
     with open_gradebook(out) as book:
         overview, students = book.overview(first), book.students(first)
+        fingerprints = [student.fingerprint for student in students if student.fingerprint]
         for name in names:
-            works = rng.sample(students, len(students))
+            works = rng.choices(fingerprints, k=len(students))
             hours = [rng.uniform(0, 72) if rng.random() < 0.2 else -1 for _ in students]
             handed_in = [
-                replace(student, fingerprint=work.fingerprint, submitted_at=DUE + timedelta(hours=late))
+                replace(student, fingerprint=work, submitted_at=DUE + timedelta(hours=late))
                 for student, work, late in zip(students, works, hours, strict=True)
             ]
             book.enrol(replace(overview, name=name), handed_in, {})
         index_people(book)
 
 
-def measure(course: Path, students: int, assignments: int) -> None:
+def measure(course: Path, students: int, graded: int, assignments: int) -> None:
     names = [f"a{number}" for number in range(1, assignments + 1)]
     for name in names:
         shutil.copytree(SOURCE, course / "solutions" / name)
-    ids = generate(Assignment.load(course / "solutions/a1"), course / "class", students)
+    ids = [*generate(Assignment.load(course / "solutions/a1"), course / "class", graded)]
+    ids += [f"other-{number}" for number in range(students - graded)]
     (course / "roster.csv").write_text("\n".join(["id", *ids]))
     listed = (f'assignments.{name} = {{ due = "{DUE}", category = "homework" }}\n' for name in names)
     (course / "course.toml").write_text(POLICY + "".join(listed))
     grading = timed(course, "batch", "a1", "class")
-    print(f"grader batch, {students:,} students: {grading:.1f} s")
+    print(f"grader batch, {graded:,} of {students:,} students: {grading:.1f} s")
     copy_results(course / "grades", names)
     for command in ["term"], ["export", "a1"], ["return", "a1"]:
         seconds = min(timed(course, *command) for _ in range(3))
@@ -83,11 +86,17 @@ def measure(course: Path, students: int, assignments: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time a term's totals.")
     parser.add_argument("--students", type=int, default=2000)
+    parser.add_argument("--graded", type=int, help="by default, all")
     parser.add_argument("--assignments", type=int, default=6)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="make the course here, and leave it")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        measure(options.keep or Path(scratch), options.students, options.assignments)
+        measure(
+            options.keep or Path(scratch),
+            options.students,
+            options.graded or options.students,
+            options.assignments,
+        )
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from grader.lms.advice import nobody_matches, unknown_teams
 from grader.lms.matching import class_list, match
 from grader.lms.people import identify, link
 from grader.lms.student import Student
+from grader.lms.teams import team
 from grader.lms.times import instant
 
 
@@ -77,14 +78,24 @@ def _work(student: Student) -> tuple[str, str]:
     return student.work, student.fingerprint
 
 
+def _in_their_teams(course: list[Student], before: list[Student]) -> list[Student]:
+    """Teams change during a term. One whose work is graded keeps its members for that assignment."""
+    kept = {s.course_id: s.group for s in before if s.course_id and s.group and s.fingerprint}
+    closed = set(map(team, kept.values()))
+    return [
+        replace(row, course_id=row.id, group=kept.get(row.id, "" if team(row.group) in closed else row.group))
+        for row in course
+    ]
+
+
 class _Intake:
     def __init__(self, book: Gradebook, name: str, versions: Versions, roster: list[Student] | None) -> None:
         enrolment, ids = book.enrolment(name), {student.id for student in versions.arrived}
         self.versions, self.roster, self.known = versions, roster, enrolment.handed_in
         self.own_rows = enrolment.roster if roster is None else roster  # given for this assignment
         self.course_rows = book.course.roster()
-        self.rows = self.own_rows or [replace(row, course_id=row.id) for row in self.course_rows]
         self.before, self.adjusted = book.students(name), set(book.adjusted(name))
+        self.rows = self.own_rows or _in_their_teams(self.course_rows, self.before)
         self.absent = [student for student in self.known if student.id not in ids]
         self.fresh, self.earlier = match(self.rows, versions.arrived), match(self.rows, self.absent)
         self.current: dict[str, Student] = {}  # the work that counts, for those who are in the download
@@ -123,7 +134,7 @@ class _Intake:
         newcomers = [student for student in self.current.values() if student.id not in familiar]
         holders = Counter(student.fingerprint for student in self.known if student.id in familiar)
         vanished = [s for s in self.absent if s.id in self.adjusted and holders[s.fingerprint] == 1]
-        if len(newcomers) == len(self.current):  # a download of latecomers says nothing of the others
+        if 0 < len(newcomers) == len(self.current):  # a download of latecomers says nothing of the others
             vanished = [student for student in vanished if student.source == newcomers[0].source]
         for old, new in _pairs(vanished, newcomers, self.versions.content) if vanished and newcomers else []:
             are_both_listed = old in self.earlier.values() and new.id in {s.id for s in self.fresh.values()}

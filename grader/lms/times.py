@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from grader.errors import InputError
@@ -34,6 +35,7 @@ MONTH_BY_NAME = {
 }
 
 
+@lru_cache(maxsize=1024)  # a due date is read again for each student
 def parse_time(text: str, zone: tzinfo | None = None) -> datetime:
     """A date alone means the end of that day. With no zone in the text or the argument, the time has none."""
     try:

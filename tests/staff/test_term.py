@@ -211,6 +211,20 @@ def test_someone_on_an_assignments_own_roster_is_not_taken_for_a_classmate(desk)
     assert states(totals(desk)["s3"]) == ["missing"]
 
 
+def test_new_teams_on_the_roster_do_not_take_over_earlier_work(desk):
+    add_assignments("a2_week")
+    desk.file("course.toml", 'roster = "roster.csv"')
+    desk.file("roster.csv", "id,group\ns1,red\ns2,red\ns3,blue\ns4,\n")
+    desk.write("class", desk.under("red/", desk.right) | desk.under("blue/", desk.wrong))
+    desk.run("batch", "a1", "class")
+    desk.run("adjust", "a1", "s3", "--bonus", "1", "--reason", "alone")
+    desk.file("roster.csv", "id,group\ns1,red\ns2,blue\ns3,blue\ns4,red\n")
+    for name in "a2", "a1":
+        desk.run("batch", name, "class")
+    assert desk.scores() == {"s1": 10, "s2": 10, "s3": 7, "s4": "missing"}
+    assert [row["a2_week"] for row in totals(desk).values()] == ["10", "6", "6", "10"]
+
+
 def test_a_moodle_number_does_not_make_two_people_one(desk):
     add_assignments("a2_week")
     for name, ada, ben in ("a1", 501, 502), ("a2", 502, 501):
@@ -237,6 +251,7 @@ def test_the_file_and_the_options_work_together(desk, monkeypatch):
     times = desk.file("times.csv", "id,submitted\ns1,2020-01-03 12:00\ns2,2020-01-01 12:00\n")
     desk.run("batch", "a1", desk.pair(), "--roster", times, "--due", "2020-01-01 UTC", "--late-penalty", "10")
     assert desk.scores() == {"s1": 8, "s2": 6}
+    desk.run("adjust", "a1", "s2", "--comment", "Check the sign.", "--reason", "feedback")
     desk.file("roster.csv", "id\ns1\ns2\ns3\n")
     desk.file("course.toml", 'roster = "roster.csv"')
     desk.run("adjust", "a1", "s3", "--excused", "yes", "--reason", "joined late")
