@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         assert_gradient,
         count_lines,
         numerical_gradient,
+        partial_credit,
         scalar,
         unpack,
     )
@@ -21,6 +22,7 @@ __all__ = [
     "assert_gradient",
     "count_lines",
     "numerical_gradient",
+    "partial_credit",
     "scalar",
     "unpack",
 ]

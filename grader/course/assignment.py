@@ -1,8 +1,10 @@
 """An assignment: its manifest, its folder, and how to find it by name."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from functools import cached_property
+from glob import glob
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -10,12 +12,12 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from grader.course import markers
+from grader.course import markers, source_notebook
 from grader.course.imports import with_imports
 from grader.course.roles import Role, classify, is_within
 from grader.errors import InputError
 from grader.limits import Limits
-from grader.program.model import module_name
+from grader.program.model import is_notebook, module_name
 
 MANIFEST = "assignment.toml"
 T = TypeVar("T")
@@ -28,9 +30,11 @@ class RubricItem(Struct, forbid_unknown_fields=True):
 
 class Question(Struct, forbid_unknown_fields=True, omit_defaults=True):
     id: Annotated[str, Meta(pattern=r"^\w+$")]
-    points: Annotated[float, Meta(gt=0, le=1e6)]
+    points: Annotated[float, Meta(ge=0, le=1e6)]
     file: str = ""
     definitions: list[str] | None = None
+    reads: list[str] = []  # other names that its tests need as they were at its check cell
+    formerly: list[str] = []  # what the cells of an earlier handout call it
     prerequisites: list[str] = []
     banned: list[str] = []
     bonus: bool = False
@@ -54,6 +58,8 @@ class Manifest(Struct, forbid_unknown_fields=True, omit_defaults=True):
     questions: Annotated[list[Question], Meta(min_length=1)] = msgspec.field(name="question")
     preload: list[str] = []
     given: list[str] = []
+    secret: list[str] = []  # files that are withheld, wherever they lie
+    before_each_cell: str = ""  # code that grading runs in a notebook, such as a seed
     in_worker: bool = False
     limits: dict[str, float] = {}
 
@@ -75,12 +81,17 @@ def read_toml(path: Path, shape: type[T]) -> T:
     try:
         return msgspec.toml.decode(read_text(path), type=shape)
     except msgspec.DecodeError as error:
-        raise InputError(f"{path}: {error}") from None
+        advice = ". Delete that line: it no longer has any effect." if "`replay`" in str(error) else ""
+        raise InputError(f"{path}: {error}{advice}") from None
 
 
 def _is_inside(name: str) -> bool:
     """Whether this is a plain relative path, which cannot lead out of a folder."""
     return all(part and not part.startswith(".") and not set(part) & set("\\:") for part in name.split("/"))
+
+
+def _plain(names: list[str]) -> list[str]:
+    return [name.removeprefix("./").rstrip("/") for name in names]
 
 
 @dataclass(frozen=True)
@@ -104,7 +115,7 @@ class Assignment:
                 raise ValueError(f"two questions have the id {question.id!r}")
             if unknown := set(question.prerequisites) - set(self.questions):
                 raise ValueError(f"{question.id} has an unknown prerequisite, {min(unknown)!r}")
-            is_module = (
+            is_module = is_notebook(question.file) or (
                 question.file.endswith(".py") and module_name(question.file).replace(".", "_").isidentifier()
             )
             if not (question.manual or is_module) or question.file and not _is_inside(question.file):
@@ -184,7 +195,11 @@ class Assignment:
 
     @property
     def given(self) -> list[str]:
-        return [name.removeprefix("./").rstrip("/") for name in self.manifest.given]
+        return _plain(self.manifest.given)
+
+    @property
+    def secret(self) -> list[str]:
+        return _plain(self.manifest.secret)
 
     @cached_property
     def roles(self) -> dict[str, Role]:
@@ -193,10 +208,27 @@ class Assignment:
     def with_role(self, *wanted: str) -> list[str]:
         return [name for name, role in self.roles.items() if role in wanted]
 
+    def names_in(self, file: str) -> list[str]:
+        """The graded names of one answer file."""
+        return list(dict.fromkeys(n for q in self.manifest.questions if q.file == file for n in q.names))
+
+    @cached_property
+    def notebooks(self) -> list[str]:
+        """Those that are written by the author, and answered in by students."""
+        files = dict.fromkeys(question.file for question in self.manifest.questions)
+        return [file for file in files if is_notebook(file) and (self.folder / file).is_file()]
+
+    @cached_property
+    def _notebook_code(self) -> dict[str, str]:
+        return {file: source_notebook.code(self, file) for file in self.notebooks}
+
+    def code(self, file: str) -> str:
+        """One of its Python files, or the code of one of its notebooks."""
+        return self._notebook_code[file] if file in self.notebooks else read_text(self.folder / file)
+
     def handed_out(self, file: str) -> str:
-        """One of its Python files, as students get it."""
-        names = [name for name, question in self.owners.items() if question.file == file]
-        return markers.stub(read_text(self.folder / file), str(self.folder / file), names)
+        """That code, as students get it."""
+        return markers.stub(self.code(file), str(self.folder / file), self.names_in(file), is_notebook(file))
 
     @cached_property
     def modules(self) -> list[str]:
@@ -209,8 +241,8 @@ class Assignment:
         """The solution: those modules, and any others that it imports. Students' copies have none."""
         if not self.is_authored:
             return {}
-        files = with_imports(self.modules, self.roles, lambda name: read_text(self.folder / name))
-        return {name: read_text(self.folder / name) for name in sorted(files)}
+        files = with_imports(self.modules, self.roles, self.code)
+        return {name: self.code(name) for name in sorted(files)}
 
     @property
     def default_seed(self) -> str:
@@ -229,13 +261,14 @@ def course_root(start: Path | None = None) -> Path:
 
 def course_folders(root: Path) -> dict[str, Path]:
     """Each assignment's folder by name: the authored one where both exist."""
-    manifests = [*root.glob(f"assignments/*/{MANIFEST}"), *root.glob(f"solutions/*/{MANIFEST}")]
+    found = (glob(f"{kind}/*/{MANIFEST}", root_dir=root) for kind in ("assignments", "solutions"))
+    manifests = [root / name for names in found for name in names]
     return dict(sorted({path.parent.name: path.parent for path in manifests}.items()))
 
 
 def find(wanted: str) -> Assignment:
     """The assignment with this path, name or unique prefix."""
-    if (Path(wanted) / MANIFEST).is_file():
+    if os.path.isfile(os.path.join(wanted, MANIFEST)):  # which is False in a folder that cannot be searched
         folder = Path(wanted).resolve()
         authored = folder.parent.parent / "solutions" / folder.name
         has_twin = folder.parent.name == "assignments" and (authored / MANIFEST).is_file()

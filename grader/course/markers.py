@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from grader.course.names import needed
 from grader.errors import InputError
 from grader.program.statements import stored_names
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from grader.course.assignment import Assignment
 
 OPEN, CLOSE = "### YOUR CODE HERE", "### END YOUR CODE"
+STUB = "### STUB:"  # in a region, it starts a line that students get
 RECORD = ".generated.json"
 
 
@@ -48,20 +50,35 @@ def regions(text: str, name: str) -> list[Region]:
     return found
 
 
-def assigned_in(text: str, region: Region) -> list[str]:
-    """The names that a region sets, if it lies at the top level."""
+def _statements(text: str, region: Region) -> list[ast.stmt]:
     try:
-        return stored_names(ast.parse("\n".join(text.split("\n")[region.start : region.end])))
+        return ast.parse("\n".join(text.split("\n")[region.start : region.end])).body
     except SyntaxError:  # it is indented, or a part of a statement
         return []
 
 
-def stub(text: str, name: str, graded: Collection[str] = ()) -> str:
+def assigned_in(text: str, region: Region) -> list[str]:
+    """The names that a region sets, if it lies at the top level."""
+    return stored_names(ast.Module(_statements(text, region), []))
+
+
+def _new_variables(text: str, region: Region) -> list[str]:
+    """Less its functions and classes, and less those that it only changes, as in `df = df.dropna()`."""
+    body = _statements(text, region)
+    others = needed(body) | {getattr(node, "name", "") for node in body}
+    return [name for name in assigned_in(text, region) if name not in others]
+
+
+def stub(text: str, name: str, graded: Collection[str] = (), in_notebook: bool = False) -> str:
     """A region that sets graded variables leaves `variable = ...`, so that the file can still be imported."""
     lines = text.split("\n")
     for region in reversed(regions(text, name)):
-        blanks = [f"{variable} = ..." for variable in assigned_in(text, region) if variable in graded]
-        indent = lines[region.start - 1].partition("#")[0]
+        indent, inside = lines[region.start - 1].partition("#")[0], lines[region.start : region.end]
+        if own := [line.lstrip().removeprefix(STUB) for line in inside if line.lstrip().startswith(STUB)]:
+            blanks = [indent + line.removeprefix(" ") if line.strip() else "" for line in own]
+        else:
+            variables = _new_variables(text, region) if in_notebook else assigned_in(text, region)
+            blanks = [f"{variable} = ..." for variable in variables if variable in graded]
         lines[region.start : region.end] = blanks or [f"{indent}raise NotImplementedError"]
     return "\n".join(lines)
 
@@ -75,7 +92,7 @@ def unmarked(assignment: "Assignment") -> dict[str, str]:
             body = ast.parse(text, path).body
         except SyntaxError as error:
             raise InputError(f"{path}:{error.lineno}: {error.msg}") from None
-        names = {name for name, question in assignment.owners.items() if question.file == file}
+        names = set(assignment.names_in(file))
         spans, bound, marked = regions(text, path), set[str](), set[str]()
         for node in (node for node in body if not isinstance(node, ast.Import | ast.ImportFrom)):
             bound.update(stored := stored_names(node))

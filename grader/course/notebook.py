@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.course import answer_cells, handout, markers
+from grader.course import answer_cells, handout, markers, source_notebook
 from grader.course.assignment import Assignment, Question, read_text
 from grader.errors import InputError
+from grader.program.model import is_notebook
 
 SKELETONS = Path(__file__).with_name("skeletons")
 OPENING = """\
@@ -124,7 +125,7 @@ def _answer_cells(questions: list[Question]) -> Iterator[Cell]:
 
 
 def _cells(assignment: Assignment, url: str) -> Iterator[Cell]:
-    (first, *sections), code = handout.sections(assignment), _Code(assignment)
+    (first, *sections), code = handout.readme_sections(assignment), _Code(assignment)
     asked: defaultdict[str, list[Question]] = defaultdict(list)  # by section
     for question in assignment.manifest.questions:
         if question.manual:
@@ -146,17 +147,27 @@ def _cells(assignment: Assignment, url: str) -> Iterator[Cell]:
 
 def notebook(assignment: Assignment, url: str = "") -> bytes:
     """`url` is where the set-up cell can download a zip of the course."""
-    import nbformat
-    from nbformat import v4
+    return source_notebook.written(
+        [
+            source_notebook.Cell(kind=kind, source=source.strip("\n"))
+            for kind, source in _cells(assignment, url)
+            if not re.fullmatch(r"(# \w+\.py)?\s*", source)  # a file's name alone needs no cell
+        ]
+    )
 
-    cells: list[nbformat.NotebookNode] = []
-    for kind, source in _cells(assignment, url):
-        if not re.fullmatch(r"(# \w+\.py)?\s*", source):  # a file's name alone needs no cell
-            new = v4.new_code_cell if kind == "code" else v4.new_markdown_cell
-            cells.append(new(source.strip("\n"), id=f"cell-{len(cells) + 1}"))
-    cells[1].metadata = {"cellView": "form", "jupyter": {"source_hidden": True}}  # folds the set-up away
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    return nbformat.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})).encode() + b"\n"
+
+def notebooks(assignment: Assignment, url: str = "") -> dict[str, bytes]:
+    """The students' copies of the author's notebooks or, if there are none, one made of its files."""
+    files = assignment.answer_files
+    needs_one = not any(map(is_notebook, files)) and (files or not assignment.notebooks)
+    found = {f"{assignment.name}.ipynb": notebook(assignment, url)} if needs_one else {}
+    for file in assignment.notebooks:
+        cells = source_notebook.for_students(assignment, file)
+        if file in files:
+            place = next(n for n, cell in enumerate(cells) if cell.kind == "code")
+            cells.insert(place, source_notebook.Cell(kind="code", source=set_up(assignment.name, url)))
+        found[file] = source_notebook.written(cells)
+    return found
 
 
 def work_in(content: bytes) -> bytes:

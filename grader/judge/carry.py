@@ -64,7 +64,9 @@ class Carry:
         own = [definitions[name] for name in question.names]
         if own and all(d.is_stub or not (d.location or d.likely_match) for d in own):
             is_variable = any(name in self._attempts.program.variables for name in question.names)
-            return is_variable or all(o.status == "not_attempted" or o.cause == "undefined" for o in outcomes)
+            if is_variable or all(d.is_stub for d in own):  # a stub need not raise
+                return True
+            return all(o.status == "not_attempted" or o.cause == "undefined" for o in outcomes)
         others = self._assignment.owners.keys() - set(question.names) if own else set()
         return all(o.status == "not_attempted" and o.raised_in not in others for o in outcomes)
 

@@ -25,6 +25,19 @@ class CheckFailed(AssertionError):
     """Its message is written for the student."""
 
 
+class PartlyRight(CheckFailed):
+    def __init__(self, earned: float, out_of: float) -> None:
+        super().__init__(f"This earns {earned:g} of {out_of:g}.")
+        self.credit = float(earned / out_of) if earned > 0 else 0.0
+
+
+def partial_credit(earned: float, out_of: float) -> None:
+    """Ends a test that is marked `partial=True` with this share of its points."""
+    __tracebackhide__ = True
+    if not earned >= out_of - 1e-9:
+        raise PartlyRight(earned, out_of)
+
+
 def _describe(value: Any) -> str:
     if isinstance(value, tuple | list):
         return f"a {type(value).__name__} of {len(value)} values"

@@ -1,11 +1,13 @@
 """What went wrong in a test, as plain data. A worker may send one, so it is taken on no trust."""
 
 import re
-from typing import Any, Literal
+import sys
+from typing import Annotated, Any, Literal
 
 import pytest
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from grader.judge.checks import PartlyRight
 from grader.wire.handles import Frames
 from grader.wire.link import clean
 
@@ -22,12 +24,22 @@ class Failure(Struct, array_like=True):
     name: str = ""  # of the exception, the undefined name or the rigged type
     text: str = ""
     frames: Frames = ()
+    credit: Annotated[float, Meta(ge=0, lt=1)] = 0  # from `partial_credit`
+
+
+def _failed_example(error: BaseException) -> Any:
+    """Of a doctest, if that is what failed. pytest raises one error for all of a docstring's examples."""
+    if not (doctest := sys.modules.get("doctest")):
+        return None
+    is_group = type(error).__module__.startswith("_pytest")
+    first = next(iter(getattr(error, "failures", ())), error) if is_group else error
+    return first if isinstance(first, doctest.DocTestFailure | doctest.UnexpectedException) else None
 
 
 def describe(error: BaseException, frames: Frames, is_students: bool) -> Failure:
     """`is_students` says whether the student's own code raised it."""
     name = type(error).__name__
-    example: Any = next(iter(getattr(error, "failures", ())), error)  # of a doctest
+    example = _failed_example(error)
     if hasattr(example, "exc_info"):
         return describe(example.exc_info[1], frames, True)
     if hasattr(example, "got"):
@@ -40,6 +52,8 @@ def describe(error: BaseException, frames: Frames, is_students: bool) -> Failure
         return Failure("undefined", text)
     if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
         return Failure("skip")
+    if isinstance(error, PartlyRight) and not (is_students or frames):
+        return Failure("check", text=text, credit=error.credit)
     if isinstance(error, AssertionError | pytest.fail.Exception) and not is_students:
         # After the author's message, or the one-line comparison, pytest explains each sub-expression.
         text = re.split(r"\nassert |\n +\+ +(?:where|and) ", text)[0]

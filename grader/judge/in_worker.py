@@ -71,7 +71,7 @@ class WorkerTests:
 
     def after(self, test: Test, outcome: Outcome) -> list[Test]:
         """Returns the tests to run again, because their worker has ended before a control could run there."""
-        if outcome.status == "passed":
+        if outcome.status == "passed" or outcome.credit:
             self._unconfirmed.append(test)
         if self._collected and self._collected[0].is_closed:
             again, self._unconfirmed = self._unconfirmed, []

@@ -43,6 +43,7 @@ class Outcome:
     raised_in: str = ""  # the definition
     library: str = ""  # that it needed, and this machine lacks
     is_secret: bool = False  # its worker held a part of the solution
+    credit: float = 0  # the share that it earned all the same, which counts only in a partial test
 
 
 @dataclass
@@ -57,10 +58,11 @@ class Attempt:
 
     @property
     def share(self) -> float:
-        if self.count("banned") or not self.outcomes:
+        if self.count("banned") or not (total := sum(test.weight for test in self.outcomes)):
             return 0
         earned = sum(test.weight for test, outcome in self.outcomes.items() if outcome.status == "passed")
-        return earned / sum(test.weight for test in self.outcomes)
+        earned += sum(test.weight * o.credit for test, o in self.outcomes.items() if test.is_partial)
+        return earned / total
 
     @property
     def passed(self) -> bool:
@@ -101,7 +103,7 @@ def explain(failure: Failure, program: Program, limits: Limits) -> Outcome:
     name, text = failure.name[:100], CHANCE.sub("...", failure.text[:MAX_MESSAGE])
     match failure.kind:
         case "check":
-            outcome = Outcome("failed", text or "A check failed.")
+            outcome = Outcome("failed", text or "A check failed.", credit=failure.credit)
         case "skip":
             outcome = Outcome("failed", "The test did not run to its end.")
         case "test":

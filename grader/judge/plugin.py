@@ -69,7 +69,8 @@ def _assignment(test_file: Path) -> Assignment:
 
 
 def is_hidden(assignment: Assignment, file: str) -> bool:
-    return not (file.startswith("tests/public/") or assignment.roles.get(file) in ("answer", "given"))
+    is_handed_out = assignment.roles.get(file, "secret") != "secret" and not file.startswith("tests/hidden/")
+    return not (is_handed_out or file.startswith("tests/public/"))
 
 
 def derived_seed(secret: str, file: str, name: str, purpose: str) -> int:
@@ -105,8 +106,8 @@ def _direct(request: pytest.FixtureRequest) -> Answers:
     request.getfixturevalue("monkeypatch").chdir(assignment.folder)  # where its data is, as in a worker
     question = assignment.questions[mark.args[0]] if mark else assignment.manifest.questions[0]
     if assignment.runs_in_worker(question) or request.node.get_closest_marker("in_worker"):
-        return Answers(Imported(), files)
-    return Answers(_modules(assignment.folder, request.fixturename), files)
+        return Answers(Imported(assignment.folder), files, question.id)
+    return Answers(_modules(assignment.folder, request.fixturename), files, question.id)
 
 
 @pytest.fixture

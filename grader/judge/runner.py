@@ -65,7 +65,9 @@ class Runner:
         }
         self._swapped = frozenset(name for id in request.swapped for name in assignment.questions[id].names)
         # The reference cannot be called from a test in the worker, and a variable cannot be called at all.
-        needs_source = bool(self._in_worker or suite.variables.keys() & request.swapped)
+        needs_source = bool(
+            self._in_worker or suite.variables.keys() & {*request.swapped, *request.questions}
+        )
         self._holds_solution = bool(request.swapped) and request.can_swap and needs_source
 
     def run(self) -> Reply:

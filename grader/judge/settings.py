@@ -1,8 +1,6 @@
 """How to grade. Light to import: a class that has not changed is never graded again."""
 
-import ast
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +8,8 @@ import msgspec
 
 from grader.course.assignment import Assignment, course_folders
 from grader.course.markers import stubs, unmarked
-from grader.program.model import Layout
-from grader.program.statements import stored_names
+from grader.program.model import Layout, is_notebook
+from grader.program.statements import statements
 from grader.result import Result
 from grader.submission.model import Submission
 
@@ -60,32 +58,49 @@ def preloaded(assignment: Assignment) -> list[str]:
     return list(dict.fromkeys(assignment.manifest.preload + ["torch"] * uses_torch))
 
 
+def _kinds_of_name(text: str) -> tuple[set[str], set[str]]:
+    """Those that it assigns, and those that it defines or imports."""
+    assigned, defined = set[str](), set[str]()
+    for statement in statements("", text):  # a stub need not be valid Python
+        inner = re.findall(r"\b(?:def|class) +(\w+)", statement.text)
+        for name in statement.stores:
+            (defined if statement.kind in ("definition", "import") or name in inner else assigned).add(name)
+    return assigned, defined
+
+
 def variables(assignment: Assignment) -> dict[str, list[str]]:
-    """By question: the graded names that its file assigns, and neither defines nor imports."""
-    texts, assigned = assignment.sources or stubs(assignment), set()
-    for file in assignment.answer_files:
-        with suppress(SyntaxError):  # which is reported elsewhere
-            for node in ast.parse(texts[file]).body:
-                if not isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom):
-                    defined = {getattr(part, "name", "") for part in ast.walk(node)}
-                    assigned |= {(file, name) for name in stored_names(node) if name not in defined}
-    found = {
-        q.id: [name for name in q.names if (q.file, name) in assigned] for q in assignment.manifest.questions
-    }
+    """By question: the names that are read at its check cell. Graded functions and classes are not."""
+    texts, found = assignment.sources or stubs(assignment), {}
+    kinds = {file: _kinds_of_name(texts[file]) for file in assignment.answer_files}
+    for question in (question for question in assignment.manifest.questions if not question.manual):
+        assigned, defined = kinds[question.file]
+        if is_notebook(question.file):  # its stub may not mention the name
+            assigned = assigned | set(question.names) - defined
+        found[question.id] = [name for name in question.names if name in assigned] + question.reads
     return {id: names for id, names in found.items() if names}
+
+
+def _ids_by_name(assignment: Assignment, file: str) -> dict[str, str]:
+    questions = (question for question in assignment.manifest.questions if question.file == file)
+    return {name: question.id for question in questions for name in (question.id, *question.formerly)}
 
 
 def layout(assignment: Assignment) -> Layout:
     handed_out, questions = stubs(assignment), assignment.manifest.questions
     handed_out |= dict.fromkeys(unmarked(assignment).values(), "")  # or their stubs would hold answers
     return Layout(
-        names={
-            file: [n for q in questions if q.file == file for n in q.names]
-            for file in assignment.answer_files
-        },
+        names={file: assignment.names_in(file) for file in assignment.answer_files},
         handed_out=handed_out,
         variables=variables(assignment),
-        other_assignments=[name for name in course_folders(assignment.root) if name != assignment.name],
+        checks={
+            file: _ids_by_name(assignment, file) for file in filter(is_notebook, assignment.answer_files)
+        },
+        before_each_cell=assignment.manifest.before_each_cell,
+        other_assignments=[
+            name
+            for name in course_folders(assignment.root)
+            if name != assignment.name and f"{name}.ipynb" not in assignment.answer_files
+        ],
         preload=preloaded(assignment),
         banned=list(dict.fromkeys(name for question in questions for name in question.banned)),
     )

@@ -1,16 +1,32 @@
 """The solution's own statements for a prerequisite, to be run in a worker whose output no student reads."""
 
 from grader.course import markers
+from grader.course.assignment import Question
+from grader.course.source_notebook import CHECK
 from grader.judge.suite import Suite
 from grader.program.model import SOLUTION, Program, Statement
 from grader.program.statements import statements
 from grader.program.swaps import with_solutions
 
 
-def _answers(file: str, text: str, names: list[str]) -> dict[str, list[Statement]]:
+def _section(found: list[Statement], question: str) -> list[Statement]:
+    """What lies between a question's check cell and the one before it."""
+    start = 0
+    for index, statement in enumerate(found):
+        if check := CHECK.match(statement.text):
+            if check[1] == question:
+                return found[start:index]
+            start = index
+    return []
+
+
+def _answers(question: Question, text: str) -> dict[str, list[Statement]]:
     """A function's or class's definition, and the regions that set a variable."""
-    found, answers = statements(file + SOLUTION, text), {}
-    for name in names:
+    file, answers = question.file, {}
+    section = _section(everything := statements(file + SOLUTION, text), question.id)
+    for name in question.names:
+        # A notebook may use one name for several answers.
+        found = section if any(name in statement.stores for statement in section) else everything
         regions = [
             region for region in markers.regions(text, file) if name in markers.assigned_in(text, region)
         ]
@@ -25,6 +41,6 @@ def _answers(file: str, text: str, names: list[str]) -> dict[str, list[Statement
 
 def swap_in(suite: Suite, program: Program, questions: list[str]) -> Program:
     for question in (suite.assignment.questions[id] for id in questions):
-        answers = _answers(question.file, suite.assignment.sources[question.file], question.names)
+        answers = _answers(question, suite.assignment.sources[question.file])
         program = with_solutions(program, question.file, answers, question.id)
     return program

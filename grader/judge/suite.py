@@ -63,7 +63,9 @@ class Suite:
             self.tests[test.question].append(test)
         self._check_questions()
         self.solution = solution = Modules(assignment.folder, assignment.sources)
-        self.references = {id: Answers(solution, plugin.search_order(assignment, id)) for id in self.tests}
+        self.references = {
+            id: Answers(solution, plugin.search_order(assignment, id), id) for id in self.tests
+        }
         self.variables = variables(assignment)
         self.limits = {id: assignment.limits(question) for id, question in assignment.questions.items()}
         self.has_worker_tests = any(test.in_worker for test in self.items)
@@ -90,6 +92,8 @@ class Suite:
                     "is manual, but has tests" if tests else "has no tests; add one, or set manual = true"
                 )
                 raise InputError(f"{self.assignment.folder / MANIFEST}: {question.id} {problem}.")
+            if self.assignment.is_authored and question.points and tests and not any(t.weight for t in tests):
+                raise InputError(f"No test of {question.id} has any weight, so nobody could earn its points.")
 
     def imported_answer(self, test: Test) -> str:
         """The answer file that this test's module, or that of one of its fixtures, has imported."""
@@ -106,7 +110,7 @@ class Suite:
         """Of each question that has tests."""
 
         def worth(id: str, tests: list[Test]) -> float:
-            total = sum(test.weight for test in self.tests[id])
+            total = sum(test.weight for test in self.tests[id]) or 1
             return round(self.assignment.questions[id].points * sum(test.weight for test in tests) / total, 2)
 
         return {
@@ -147,6 +151,7 @@ class Suite:
             places = [
                 self.options.settings,
                 *self.options.files,
+                *self.assignment.secret,
                 *(str(Path(t.file).parent) for t in self.items),
             ]
             hidden = [name for name in self.assignment.with_role("secret") if is_within(name, *places)]

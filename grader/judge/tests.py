@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +28,7 @@ class Test:
     title: str = field(compare=False)
     hidden: bool = field(compare=False)
     weight: float = field(compare=False)
+    is_partial: bool = field(compare=False)  # it may earn a part of its weight
     in_worker: bool = field(compare=False)
     timeout: float | None = field(compare=False)  # from its mark
 
@@ -96,11 +98,15 @@ def _question(item: pytest.Item, assignment: Assignment, claims: _Claims) -> str
     return question
 
 
+def _options(item: pytest.Item) -> Mapping[str, Any]:
+    return mark.kwargs if (mark := item.get_closest_marker("question")) else {}
+
+
 def _weight(item: pytest.Item) -> float:
-    options = mark.kwargs if (mark := item.get_closest_marker("question")) else {}
-    weight = options.get("weight", 1)
-    if set(options) - {"weight"} or not isinstance(weight, int | float) or not 0 < weight < math.inf:
-        raise InputError(f"{_place(item)} may have only a `weight`, which is a positive number.")
+    weight = _options(item).get("weight", 1)
+    is_number = isinstance(weight, int | float) and 0 <= weight < math.inf
+    if set(_options(item)) - {"weight", "partial"} or not is_number:
+        raise InputError(f"{_place(item)} may have only a `weight`, which is 0 or more, and `partial`.")
     return weight
 
 
@@ -147,6 +153,7 @@ def describe_all(items: list[pytest.Item], assignment: Assignment) -> dict[Test,
             title=title,
             hidden=hidden,
             weight=_weight(item) / cases[function, question],
+            is_partial=bool(_options(item).get("partial")),
             in_worker=in_worker,
             timeout=_timeout(item),
         )

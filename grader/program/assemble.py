@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from grader.program.basis import covers
 from grader.program.choice import File, candidates, imported_by, submitted_files, unread
-from grader.program.model import HANDED_OUT, Definition, Module, Program, Statement, module_name
+from grader.program.model import HANDED_OUT, Definition, Module, Program, Statement, is_notebook, module_name
 from grader.program.notebooks import check_cells, one_namespace, own_statements
 from grader.program.statements import shape
 from grader.program.stubs import Stubs, shared_ending
@@ -20,7 +20,7 @@ def assemble(submission: Submission, stubs: Stubs, watch_returns: bool = False) 
     chosen = _choose(program, files, stubs)
     used = list(dict.fromkeys(chosen.values()))
     for file in stubs.layout.names:
-        is_shared = file in chosen and not chosen[file].copy_of
+        is_shared = file in chosen and not _is_module(chosen[file])
         program.answer_modules[file] = (
             f"_notebook{used.index(chosen[file])}" if is_shared else module_name(file)
         )
@@ -65,15 +65,19 @@ def _fullest(file: str, copies: list[File], files: list[File]) -> File | None:
     return None
 
 
+def _is_module(copy: File) -> bool:
+    return bool(copy.copy_of) and not is_notebook(copy.copy_of)
+
+
 def _add_answers(program: Program, copy: File, answered: list[str]) -> None:
     name = program.answer_modules[answered[0]]
-    if copy.copy_of:
+    if _is_module(copy):
         program.modules[name] = Module(copy.copy_of, own_statements(copy))
         program.texts[copy.copy_of] = copy.text
     else:
         found = one_namespace(copy, program.answer_modules, name)
         program.modules[name] = Module(copy.path.name, found, is_notebook=True)
-    program.checks += check_cells(copy)
+    program.checks += check_cells(copy, answered)
     program.files |= dict.fromkeys(answered, copy.name)
     root = copy.name.split("/")[: -1 - shared_ending(copy.copy_of, copy.name)]
     program.roots.append("".join(f"{folder}/" for folder in root))

@@ -8,15 +8,18 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from grader.program.cells import is_export, python, timed_lines, uncommented
-from grader.program.model import Statement
+from grader.program.model import Statement, is_notebook
 from grader.program.statements import statements
 from grader.program.stubs import Stubs, is_unfinished, shared_ending
 from grader.submission.kinds import kind_of
 from grader.submission.model import Cells, Submission, origin
 
 SUBMITTED = re.compile(r"([^/]+)\.zip/(?!.*\.zip/)")
-CHECK = re.compile(r"""(?:grader\.)?check(?:_all)?\(\s*(?:["'](\w+)["'])?\s*\)""")
-SET_UP = re.compile(r"from grader\b|import grader\b|if __name__ == .*\s+def _course_files")
+CHECK = re.compile(r"""(?:grader\.)?check(?:_all)?\(\s*(?:["']([\w .-]+)["'])?\s*\)""")
+SET_UP = re.compile(
+    r"(?:from|import) (?:grader|otter)\b|grader *= *(?:otter\.)?Notebook\(|grader\.(?:export|to_pdf)\("
+    r"|if __name__ == .*\s+def _course_files"
+)
 
 
 class File:
@@ -25,7 +28,7 @@ class File:
     def __init__(self, name: str, cells: Cells, stubs: Stubs, unread: str, watch_returns: bool) -> None:
         self.name, self.path, self.stubs = name, PurePosixPath(name), stubs
         self.unread = unread  # why, if it could not be read
-        self.is_notebook = 0 not in cells or is_export(cells[0])
+        self.is_notebook = is_notebook(name) or 0 not in cells or is_export(cells[0])
         self.cells = {origin(name, number): number for number in cells}
         self.sources = {
             origin(name, number): uncommented(text) if self.is_notebook else text
@@ -69,7 +72,7 @@ class File:
     def mentions(self, file: str) -> bool:
         names = self.stubs.layout.names[file]
         patterns = [
-            rf"(?:\w+, *)*{name}\b[\w, ]*(?::.*)?="
+            rf"(?:\w+, *)*{name}\b[\w, ]*(?::.*)?=|(?:def|class) +{name}\b"
             if name in self.stubs.variables
             else rf"(?:def|class) +{name}\b"
             for name in names

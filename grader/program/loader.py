@@ -219,11 +219,12 @@ class Loader:
     def _note_check(self, question: str, namespace: dict[str, Any]) -> None:
         if names := self.layout.variables.get(question):
             self._at_check[question] = seen = dict(namespace)
-            for name in seen.keys() & names:
-                with suppress(
-                    Exception
-                ):  # a later cell may change it in place, but not everything can be copied
-                    seen[name] = copy.deepcopy(seen[name])
+            copies: dict[int, Any] = {}  # shared, so that an optimiser still holds its model's weights
+            for name in (name for name in names if name in seen):
+                # A later cell may change it in place, but not everything can be copied.
+                with suppress(Exception):
+                    trial = dict(copies)  # a failure leaves half-made objects in it
+                    seen[name], copies = copy.deepcopy(seen[name], trial), trial
 
     def frames(self, error: BaseException) -> Frames:
         """The student's part of a traceback."""

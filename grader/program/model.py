@@ -1,5 +1,6 @@
 """Student code as a worker runs it: separately compiled statements."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -11,7 +12,13 @@ HANDED_OUT = " as handed out"  # ends the origin of a statement that is the cour
 SOLUTION = " of the solution"
 
 
+def is_notebook(file: str) -> bool:
+    return file.endswith(".ipynb")
+
+
 def module_name(file: str) -> str:
+    if is_notebook(file):  # it may have any name, even pandas.ipynb
+        return re.sub(r"\W", "_", file)
     path = file.removeprefix(f"{SOURCE_FOLDER}/").rpartition(".")[0]
     return path.removesuffix("/__init__").replace("/", ".")
 
@@ -22,6 +29,8 @@ class Layout(Struct, kw_only=True):
     names: dict[str, list[str]]  # answer file -> its graded names
     handed_out: dict[str, str]  # file -> the stub, or the given module
     variables: dict[str, list[str]] = {}  # question -> those of its names that are not functions or classes
+    checks: dict[str, dict[str, str]] = {}  # notebook -> what its check cells may name -> the question
+    before_each_cell: str = ""
     other_assignments: list[str] = []
     preload: list[str] = []
     banned: list[str] = []

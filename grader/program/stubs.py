@@ -9,10 +9,12 @@ from grader.program.model import HANDED_OUT, Layout, Statement
 from grader.program.statements import UNPARSABLE, shape, statements
 
 # What browsers, file managers and LMSs add to the name of a copy.
-COPY = r"(?:copy of )?{stem}(?:[ _-]*(?:\(\d+\)|\d+|copy|[0-9a-f]{{8}}-[0-9a-f-]{{27}}))*(?:\.py)+(?:\.txt)?"
+COPY = (
+    r"(?:copy of )?{stem}(?:[ _-]*(?:\(\d+\)|\d+|copy|[0-9a-f]{{8}}-[0-9a-f-]{{27}}))*(?:\{end})+(?:\.txt)?"
+)
 # Of those, what people add to a copy that they keep beside their work: rows2.py, rows_2.py, rows copy.py.
 SCRATCH = r"copy of .*|{stem}(?:_?\d+\.|[ _-]*copy).*"
-BLANK_VARIABLE = re.compile(r"\w+ *(?::[^=]*)?= *\.\.\. *(?:#.*)?")
+BLANK_VARIABLE = re.compile(r"[\w, ]+(?::[^=]*)?= *(?:\.\.\.|None) *(?:#.*)?")
 
 
 def shared_ending(first: str, second: str) -> int:
@@ -58,20 +60,26 @@ class Stubs:
             name: statements(name + HANDED_OUT, text) for name, text in layout.handed_out.items()
         }
         self.file_of = {name: file for file, names in layout.names.items() for name in names}
-        self.variables = {name for names in layout.variables.values() for name in names}
         self.by_name = {
             s.binds: s for file in layout.names for s in self.statements[file] if s.kind == "definition"
         }
+        read_at_checks = {name for names in layout.variables.values() for name in names}
+        self.variables = (read_at_checks & self.file_of.keys()) - self.by_name.keys()
         self._copies = {
-            file: re.compile(COPY.format(stem=re.escape(PurePosixPath(file).stem)), re.IGNORECASE)
+            file: re.compile(
+                COPY.format(stem=re.escape(PurePosixPath(file).stem), end=PurePosixPath(file).suffix),
+                re.IGNORECASE,
+            )
             for file in layout.names
         }
 
     def is_stub(self, statement: Statement) -> bool:
-        if statement.binds in self.variables:
+        if not self.variables.isdisjoint(statement.stores):
             return bool(BLANK_VARIABLE.fullmatch(statement.text.strip()))
         stub = self.by_name.get(statement.binds)
-        if stub is None or statement.binds not in self.file_of or "NotImplementedError" not in statement.text:
+        if stub is None or statement.binds not in self.file_of:
+            return False
+        if "NotImplementedError" in stub.text and "NotImplementedError" not in statement.text:
             return False
         return statement.text == stub.text or shape(statement) == shape(stub)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 from grader.errors import InputError
 from grader.limits import MB
@@ -114,13 +114,24 @@ def source_text(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _with_checks(cell: Any) -> str:
+    """A cell's source, with a check wherever its nbgrader or otter metadata says that a test runs."""
+    metadata = cell.get("metadata") or {}
+    nbgrader, otter = (
+        found if isinstance(found := metadata.get(key), dict) else {} for key in ("nbgrader", "otter")
+    )
+    before = [nbgrader.get("grade_id")] if nbgrader.get("grade") and not nbgrader.get("solution") else []
+    checks = [[f"grader.check({str(id)!r})" for id in ids] for ids in (before, otter.get("tests") or ())]
+    return "\n".join([*checks[0], cell.source, *checks[1]])
+
+
 def code_cells(text: str) -> Cells:
     import nbformat
 
     try:
         cells = nbformat.convert(nbformat.reader.reads(text), 4).cells
         return {
-            number: cell.source.encode(errors="replace").decode().replace("\r\n", "\n")
+            number: _with_checks(cell).encode(errors="replace").decode().replace("\r\n", "\n")
             for number, cell in enumerate(cells, 1)
             if cell.cell_type == "code"
         }

@@ -34,6 +34,11 @@ class _Student:
                 return value
         raise Undefined(name)
 
+    @property
+    def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+        """`vars(student)` is the namespace of the question's file."""
+        return self._loader.namespace(self._files[0])
+
 
 class Tests:
     def __init__(self, loader: Loader, returned: Returned, options: dict[str, Any], control: str) -> None:
