@@ -121,12 +121,14 @@ def _add_to_given(program: Program, copy: File) -> bool:
         for statement in copy.statements
         if shape(statement) not in shapes or statement.kind == "import"
     ]
-    added = [statement for statement in changed if statement.stores and names.isdisjoint(statement.stores)]
+    added = [s for s in changed if s.stores and s.binds != "*" and names.isdisjoint(s.stores)]
+    # These go first, so that they replace none of the course's names.
+    stars = [s for s in changed if s.binds == "*" and shape(s) not in shapes]
     note = f"{copy.name!r} differs from the course's {copy.copy_of}, which was used in its place"
     if any(s.kind != "import" and s not in added for s in changed) and note not in program.notes:
         program.notes.append(note)
-    program.modules[module_name(copy.copy_of)] = Module(copy.copy_of, given + added)
-    return bool(added)
+    program.modules[module_name(copy.copy_of)] = Module(copy.copy_of, stars + given + added)
+    return bool(stars or added)
 
 
 def _definition(name: str, found: Iterable[Statement], stubs: Stubs) -> Definition:
