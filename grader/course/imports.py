@@ -34,7 +34,7 @@ def with_imports(start: Iterable[str], files: Collection[str], read: Callable[[s
     """These files, and those of `files` that they import, directly or not."""
     found = set(start)
     for file in (queue := list(found)):
-        if file.endswith(".py"):
+        if file.endswith((".py", ".ipynb")):
             imported = set(map(str, _candidates(PurePosixPath(file), read(file))))
             new = {name for name in imported if name in files} - found
             found |= new

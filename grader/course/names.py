@@ -64,3 +64,10 @@ def needed(nodes: Iterable[ast.AST]) -> set[str]:
 def needed_when_called(nodes: Iterable[ast.AST]) -> set[str]:
     """The global names that the functions and methods in this code read."""
     return _Scope(nodes).later
+
+
+def import_of(node: ast.stmt, name: str) -> str:
+    """The part of an import statement that binds this name, which may be one of a star's."""
+    aliases = [alias for alias in getattr(node, "names", ()) if name in stored_names(alias)] or [ast.alias(name)]
+    is_from = isinstance(node, ast.ImportFrom)
+    return ast.unparse(ast.ImportFrom(getattr(node, "module", ""), aliases, 0) if is_from else ast.Import(aliases))
