@@ -58,6 +58,6 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     for source in authored(options.assignment):
         for file in source.answer_files:  # first, or a misspelt marker would be reported as a missing one
-            blanking.check_module(source.folder / file)
+            blanking.check(source.folder / file)
         hand_out(source, source.student_folder, build.student_files(source, hidden_points(source)))
     return 0

@@ -1,12 +1,10 @@
 """`grader new`."""
 
 import os
-import re
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from grader.course import bundle
-from grader.course.assignment import course_root
+from grader.course.starting import place_for, start_course
 from grader.errors import InputError
 
 
@@ -15,28 +13,12 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", options.name):
-        raise InputError(
-            f"{options.name!r} cannot name an assignment. Use letters, digits, _ and -, as in a1_kmeans."
-        )
+    folder = place_for(options.name)
     try:
-        root, files = course_root(), {}
-    except InputError:
-        root, files = Path.cwd(), bundle.skeleton("course")
-    if not files and not (root / "solutions").is_dir():
-        raise InputError(f"{root} is the students' copy of a course. Write solutions somewhere else.")
-    if (folder := root / "solutions" / options.name).exists():
-        raise InputError(f"{folder} exists already.")
-    files |= {
-        f"solutions/{options.name}/{file}": content for file, content in bundle.skeleton("starter").items()
-    }
-    try:
-        for file, content in files.items():
-            (path := root / file).parent.mkdir(parents=True, exist_ok=True)
-            if not path.exists():
-                path.write_bytes(content)
-            elif file == ".gitignore":  # grades must stay out of git
-                path.write_bytes(path.read_bytes() + b"\n" + content)
+        start_course(folder.parents[1])
+        for file, content in bundle.skeleton("starter").items():
+            (path := folder / file).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot write {error.filename}: {error.strerror}.") from None
     print(

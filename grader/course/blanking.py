@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
-from grader.course import markers
+from grader.course import markers, source_notebook
 from grader.course.assignment import Assignment, read_text
 from grader.course.contents import Content
 from grader.course.markers import CLOSE, OPEN
+from grader.course.notebook import set_up
 from grader.course.roles import UNGRADED, is_marked
 from grader.errors import InputError
 
@@ -18,24 +19,30 @@ ENCLOSES = re.compile(
 )
 
 
-def for_students(assignment: Assignment, name: str) -> Content | None:
+def for_students(assignment: Assignment, name: str, url: str = "") -> Content | None:
     """None for a manual question's file that has no regions and is not listed: it may be a model answer."""
     path = assignment.folder / name
     is_written = assignment.roles[name] == "answer" and name not in (*assignment.answer_files, *UNGRADED)
     is_safe_as_it_is = not is_written or name in assignment.given
     if name.endswith(".py"):
-        check_module(path)
+        check(path)
         return assignment.handed_out(name).encode() if is_safe_as_it_is or is_marked(path) else None
     if name.endswith(".ipynb"):
-        if blank := _blank_notebook(read_text(path), str(path)):
+        if blank := _blank_notebook(assignment, name, url):
             return blank
     elif is_written and is_marked(path):
         return _blank_text(read_text(path), str(path)).encode()
     return path if is_safe_as_it_is else None
 
 
-def check_module(path: Path) -> None:
-    _check_markers(read_text(path), str(path), OPENS, ENCLOSES)
+def check(path: Path) -> None:
+    """Refuse a Python file or notebook that has a marker which is not quite ours."""
+    if path.suffix != ".ipynb":
+        _check_markers(read_text(path), str(path), OPENS, ENCLOSES)
+        return
+    for cell in source_notebook.read(path).cells:
+        patterns = (OPENS, ENCLOSES) if cell.kind == "code" else (ENCLOSES,)
+        _check_markers(cell.source, f"{path}, cell {cell.number}", *patterns)
 
 
 def _check_markers(text: str, place: str, *patterns: re.Pattern[str]) -> None:
@@ -49,25 +56,16 @@ def _check_markers(text: str, place: str, *patterns: re.Pattern[str]) -> None:
 
 def _blank_text(text: str, place: str) -> str:
     _check_markers(text, place, ENCLOSES)
-    lines = text.split("\n")
-    for region in reversed(markers.regions(text, place)):
-        lines[region.start : region.end] = [""]
-    return "\n".join(lines)
+    return markers.blank(text, place)
 
 
-def _blank_notebook(text: str, place: str) -> bytes:
-    """Empty if it has no regions. Otherwise its outputs go too, since the answers made them."""
-    import nbformat
-
-    try:
-        notebook = nbformat.convert(nbformat.reader.reads(text), 4)
-        before = [cell.source for cell in notebook.cells]
-    except Exception:  # nbformat raises whatever the malformed JSON happens to cause
-        raise InputError(f"{place} is not a valid notebook.") from None
-    for number, cell in enumerate(notebook.cells, 1):
-        blank = _blank_text(cell.source, f"{place}, cell {number}")
-        if cell.cell_type == "code":
-            blank, cell.outputs, cell.execution_count = markers.stub(cell.source, place), [], None
-        cell.source = blank
-    is_changed = before != [cell.source for cell in notebook.cells]
-    return nbformat.writes(notebook).encode() + b"\n" if is_changed else b""
+def _blank_notebook(assignment: Assignment, name: str, url: str) -> bytes:
+    """Empty if it holds no answers. Otherwise its outputs go too, since the answers made them."""
+    check(assignment.folder / name)
+    cells = source_notebook.for_students(assignment, name)
+    if name in assignment.answer_files:
+        place = next(n for n, cell in enumerate(cells) if cell.kind == "code")
+        cells.insert(place, source_notebook.Cell(kind="code", source=set_up(assignment.name, url)))
+    elif not source_notebook.holds_answers(assignment.folder / name):
+        return b""
+    return source_notebook.written(cells)

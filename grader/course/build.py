@@ -14,13 +14,14 @@ from grader.course.blanking import for_students
 from grader.course.contents import Files, digest, opened
 from grader.course.roles import is_within, walk
 from grader.errors import InputError
+from grader.program.model import is_notebook
 
 
 def student_files(assignment: Assignment, hidden_points: dict[str, float], url: str = "") -> Files:
     """By their names within the students' folder. A file is there only if its role says so."""
     files: Files = {}
     for name in assignment.with_role("answer", "given", "public test"):
-        if (content := for_students(assignment, name)) is not None:
+        if (content := for_students(assignment, name, url)) is not None:
             files[name] = content
     for name, file in markers.unmarked(assignment).items():
         problem = f"`{name}` has no {markers.OPEN!r} region, so students would get the answer"
@@ -34,8 +35,12 @@ def student_files(assignment: Assignment, hidden_points: dict[str, float], url: 
         )
         for question in assignment.manifest.questions
     ]
-    files[MANIFEST] = msgspec.toml.encode(replace(assignment.manifest, questions=questions))
-    if not any("/" in file for file in assignment.answer_files):  # one namespace cannot hold a package
+    files[MANIFEST] = msgspec.toml.encode(
+        replace(assignment.manifest, questions=questions, secret=[], before_each_cell="")
+    )
+    # One namespace cannot hold a package, and an author's own notebook needs no other.
+    has_own = f"{assignment.name}.ipynb" in assignment.notebooks
+    if not (has_own or any("/" in file or is_notebook(file) for file in assignment.answer_files)):
         files[f"{assignment.name}.ipynb"] = notebook.notebook(assignment, url)
     return files
 
@@ -53,7 +58,7 @@ def left_out(assignment: Assignment, files: Files) -> list[str]:
     in_use = {folder for name in files for folder in PurePosixPath(name).parents}
     found = []
     for name in assignment.roles:
-        if name not in files and not is_within(name, "tests/hidden", mistakes.FILE):
+        if name not in files and not is_within(name, "tests/hidden", mistakes.FILE, *assignment.secret):
             folders = (
                 f"{folder}/" for folder in reversed(PurePosixPath(name).parents) if folder not in in_use
             )

@@ -69,7 +69,9 @@ def _imports(files: Files) -> Iterator[str]:
 
 def libraries(assignment: Assignment, files: Files) -> tuple[list[str], list[str]]:
     """The requirements that these files add to the harness's, and the imports that nothing here provides."""
-    modules = {name.partition(".")[0] for name in (*_imports(files), *assignment.manifest.preload)}
+    in_notebooks = {f"{name}.py": assignment.code(name).encode() for name in assignment.notebooks}
+    imported = _imports(files | in_notebooks)
+    modules = {name.partition(".")[0] for name in (*imported, *assignment.manifest.preload)}
     modules -= {path.stem for path in assignment.folder.rglob("*") if path.is_dir() or path.suffix == ".py"}
     names, unknown = set(), []
     for module in sorted(modules - {"grader", *sys.stdlib_module_names}):

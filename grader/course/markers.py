@@ -83,6 +83,14 @@ def stub(text: str, name: str, graded: Collection[str] = (), in_notebook: bool =
     return "\n".join(lines)
 
 
+def blank(text: str, name: str) -> str:
+    """Prose, with its regions left empty."""
+    lines = text.split("\n")
+    for region in reversed(regions(text, name)):
+        lines[region.start : region.end] = [""]
+    return "\n".join(lines)
+
+
 def unmarked(assignment: "Assignment") -> dict[str, str]:
     """The graded names that no region hides, and so would be handed out solved. Each with its file."""
     found: dict[str, str] = {}

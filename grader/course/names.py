@@ -68,6 +68,10 @@ def needed_when_called(nodes: Iterable[ast.AST]) -> set[str]:
 
 def import_of(node: ast.stmt, name: str) -> str:
     """The part of an import statement that binds this name, which may be one of a star's."""
-    aliases = [alias for alias in getattr(node, "names", ()) if name in stored_names(alias)] or [ast.alias(name)]
+    aliases = [alias for alias in getattr(node, "names", ()) if name in stored_names(alias)] or [
+        ast.alias(name)
+    ]
     is_from = isinstance(node, ast.ImportFrom)
-    return ast.unparse(ast.ImportFrom(getattr(node, "module", ""), aliases, 0) if is_from else ast.Import(aliases))
+    return ast.unparse(
+        ast.ImportFrom(getattr(node, "module", ""), aliases, 0) if is_from else ast.Import(aliases)
+    )

@@ -10,7 +10,6 @@ from pathlib import Path
 from grader.course import answer_cells, handout, markers, source_notebook
 from grader.course.assignment import Assignment, Question, read_text
 from grader.errors import InputError
-from grader.program.model import is_notebook
 
 SKELETONS = Path(__file__).with_name("skeletons")
 OPENING = """\
@@ -154,20 +153,6 @@ def notebook(assignment: Assignment, url: str = "") -> bytes:
             if not re.fullmatch(r"(# \w+\.py)?\s*", source)  # a file's name alone needs no cell
         ]
     )
-
-
-def notebooks(assignment: Assignment, url: str = "") -> dict[str, bytes]:
-    """The students' copies of the author's notebooks or, if there are none, one made of its files."""
-    files = assignment.answer_files
-    needs_one = not any(map(is_notebook, files)) and (files or not assignment.notebooks)
-    found = {f"{assignment.name}.ipynb": notebook(assignment, url)} if needs_one else {}
-    for file in assignment.notebooks:
-        cells = source_notebook.for_students(assignment, file)
-        if file in files:
-            place = next(n for n, cell in enumerate(cells) if cell.kind == "code")
-            cells.insert(place, source_notebook.Cell(kind="code", source=set_up(assignment.name, url)))
-        found[file] = source_notebook.written(cells)
-    return found
 
 
 def work_in(content: bytes) -> bytes:

@@ -70,7 +70,8 @@ def classify(assignment: "Assignment") -> dict[str, Role]:
             return "answer"
         if name not in shipped:
             return "secret"
-        return "public test" if _is_test_code(name) and not is_within(name, *assignment.given) else "given"
+        is_data = is_within(name, *assignment.given) and not name.endswith((".py", *PYTEST_SETTINGS))
+        return "public test" if _is_test_code(name) and not is_data else "given"
 
     return {name: role(name) for name in names}
 
@@ -84,7 +85,9 @@ def _images_of_handout(folder: Path) -> set[str]:
 
 def _shipped(assignment: "Assignment", names: Collection[str]) -> set[str]:
     available = {
-        name for name in names if not is_within(name, "tests/hidden") and not name.endswith(LEFTOVERS)
+        name
+        for name in names
+        if not is_within(name, "tests/hidden", *assignment.secret) and not name.endswith(LEFTOVERS)
     }
     # What an unmarked model answer imports is as secret as that is.
     written = {question.file for question in assignment.manifest.questions if question.manual} & available
@@ -93,6 +96,6 @@ def _shipped(assignment: "Assignment", names: Collection[str]) -> set[str]:
     start = {name for name in available if name in answers or is_within(name, *places)}
     start |= available & _images_of_handout(assignment.folder)
     if any(is_within(name, "tests/public") for name in start):
-        start |= {*conftests_of("tests/public/test.py"), *PYTEST_SETTINGS}.intersection(names)
+        start |= {*conftests_of("tests/public/test.py"), *PYTEST_SETTINGS}.intersection(available)
     # As students get them: what only an answer imports stays secret.
     return with_imports(start, available, assignment.handed_out)

@@ -135,16 +135,21 @@ def _without_model_answers(cells: list[Cell], place: str) -> Iterator[Cell]:
         raise InputError(f"{place}, cell {opened.number}: this answer has no closing line.")
 
 
+def holds_answers(path: Path) -> bool:
+    return any(markers.OPEN in cell.source or _boundary(cell)[0] for cell in read(path).cells)
+
+
 def for_students(assignment: "Assignment", file: str) -> list[Cell]:
     """Stubs in place of the answers, and an answer cell for each manual question that names this file."""
     place, found = str(assignment.folder / file), []
     for cell in _without_model_answers(_cells(assignment, file), place):
         where = f"{place}, cell {cell.number}"
-        if cell.kind != "code" and markers.regions(cell.source, where):
-            raise InputError(f"{where}: markers belong in code cells. Prose goes in an answer cell.")
-        found.append(cell.with_source(markers.stub(cell.source, where, assignment.names_in(file), True)))
+        if cell.kind == "code":
+            found.append(cell.with_source(markers.stub(cell.source, where, assignment.names_in(file), True)))
+        else:
+            found.append(cell.with_source(markers.blank(cell.source, where)))
     asked = {id for _, id in map(_boundary, found)}
-    for question in assignment.manifest.questions:
+    for question in assignment.manifest.questions if file in assignment.answer_files else ():
         if question.manual and question.file == file and question.id not in asked:
             found += [
                 Cell(kind="markdown", source=s) for s in answer_cells.cells(question.id, question.points)

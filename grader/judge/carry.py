@@ -59,7 +59,7 @@ class Carry:
 
     def _is_blank(self, question: Question, attempt: Attempt) -> bool:
         outcomes, definitions = attempt.outcomes.values(), self._attempts.program.definitions
-        if attempt.count("passed") or not outcomes or attempt.count("inexact") or attempt.count("tampered"):
+        if attempt.share or attempt.passed or attempt.count("inexact") or attempt.count("tampered"):
             return False
         own = [definitions[name] for name in question.names]
         if own and all(d.is_stub or not (d.location or d.likely_match) for d in own):

@@ -32,12 +32,15 @@ def _bare_lines(text: str) -> Iterator[str]:
 def _answers(assignment: Assignment) -> Iterator[Answer]:
     for name, text in assignment.sources.items():
         lines, bare = text.split("\n"), list(_bare_lines(text))
+        # A notebook's given cells often repeat a line of an answer, such as a call that fits a model.
+        shown = set(_bare_lines(assignment.handed_out(name))) if name in assignment.notebooks else set()
         for region in markers.regions(text, name):
             yield {
                 bare[n]: f"{name}:{n + 1}"
                 for n in range(*region)
                 if len(bare[n]) >= SHORTEST_TELLING_LINE
-                and not lines[n].lstrip().startswith(("#", "for ", "with ", "if "))
+                and bare[n] not in shown
+                and not lines[n].lstrip().startswith(("#", "import ", "from ", "for ", "with ", "if "))
             }
 
 

@@ -76,7 +76,13 @@ def checks(assignment: Assignment, pool: Pool, seeds: int) -> Iterator[tuple[str
         submission = Submission(student=label(case), files=case.apply(assignment, assignment.sources))
         jobs.append(Job(submission, _within_reach(assignment, case, importers)))
     results = {finished.result.student: finished.result for finished in pool.grade_all(jobs)}
-    blank = [q for q in results["stubs"].questions if not q.manual and q.status != "not_attempted"]
+    # A question with no definitions of its own cannot be seen to be unattempted, nor can all of a notebook's.
+    plain = {
+        q.id for q in assignment.manifest.questions if q.names and q.file.endswith(".py") and not q.manual
+    }
+    blank = [
+        q for q in results["stubs"].questions if q.score or q.id in plain and q.status != "not_attempted"
+    ]
     yield (
         "the stubs score 0",
         [f"{q.id} is {q.status} with {q.score:g} points, not unattempted" for q in blank],

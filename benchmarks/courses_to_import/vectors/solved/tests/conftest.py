@@ -1,0 +1,9 @@
+import json
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def angles():
+    return json.loads((Path(__file__).parent / "fixtures" / "angles.json").read_text())

@@ -1,0 +1,2 @@
+from .core import Vector
+from .geometry import angle, project
