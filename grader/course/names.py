@@ -31,8 +31,10 @@ class _Scope:
             self._visit(node.value)
         elif isinstance(node, FUNCTIONS):
             defaults = filter(None, [*node.args.defaults, *node.args.kw_defaults])
-            self._read(needed([*getattr(node, "decorator_list", ()), *defaults]))
-            parameters = {part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)}
+            arguments = [part for part in ast.walk(node.args) if isinstance(part, ast.arg)]
+            types = filter(None, [getattr(node, "returns", None), *(part.annotation for part in arguments)])
+            self._read(needed([*getattr(node, "decorator_list", ()), *defaults, *types]))
+            parameters = {part.arg for part in arguments}
             self.later |= needed(node.body if isinstance(node.body, list) else [node.body]) - parameters
         elif isinstance(node, ast.ClassDef | COMPREHENSIONS):
             inner = _Scope(_children(node))
@@ -48,9 +50,7 @@ class _Scope:
 
 
 def _children(node: ast.AST) -> list[ast.AST]:
-    fields = sorted(
-        node._fields, key=lambda name: (*EVALUATED_FIRST, name).index(name)
-    )  # the others keep their order
+    fields = sorted(node._fields, key=lambda name: (*EVALUATED_FIRST, name).index(name))
     values = (getattr(node, name, None) for name in fields)
     found = (item for value in values for item in (value if isinstance(value, list) else [value]))
     return [item for item in found if isinstance(item, ast.AST)]

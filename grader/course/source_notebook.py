@@ -107,6 +107,12 @@ def code(assignment: "Assignment", file: str) -> str:
     return "\n".join(filter(None, texts)) + "\n"
 
 
+def locate(file: str, text: str, line: int) -> str:
+    """The cell that holds a line of that code."""
+    *_, cell = ["?", *re.findall(r"(?m)^# cell (\d+)$", "\n".join(text.split("\n")[:line]))]
+    return f"{file}, cell {cell}"
+
+
 def _boundary(cell: Cell) -> tuple[str, str]:
     """Whether it opens ("Your") or closes an answer in prose, and to which question."""
     found = answer_cells.BOUNDARY.findall(cell.source) if cell.kind == "markdown" else []

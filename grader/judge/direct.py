@@ -1,7 +1,6 @@
 """Import an assignment's files into this process: for bare pytest, and for the reference."""
 
 import ast
-import copy
 import importlib
 import itertools
 import sys
@@ -15,6 +14,7 @@ from typing import Any
 from grader.course.assignment import Assignment
 from grader.course.source_notebook import CHECK
 from grader.program import import_hook
+from grader.program.loader import snapshot
 from grader.program.model import is_notebook, module_name
 
 AT_CHECKS = "__at_checks__"  # in a notebook's namespace: a copy of it for each question
@@ -26,10 +26,8 @@ def _run_notebook(code: str | bytes, path: str, namespace: dict[str, Any]) -> No
     namespace |= {"display": print, AT_CHECKS: {}}
     for node in ast.parse(code).body:
         if check := CHECK.match(ast.unparse(node)):
-            namespace[AT_CHECKS][check[1]] = seen = dict(namespace)
-            for name in (name for name in seen if not name.startswith("__")):
-                with suppress(Exception):  # not everything can be copied
-                    seen[name] = copy.deepcopy(seen[name])
+            names = [name for name in namespace if not name.startswith("__")]
+            namespace[AT_CHECKS][check[1]] = snapshot(namespace, names)
         else:
             with suppress(Exception):
                 exec(compile(ast.Module([node], []), path, "exec", dont_inherit=True), namespace)

@@ -7,8 +7,7 @@ import marshal
 import os
 import sys
 import traceback
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -31,6 +30,20 @@ class _NoKernel:
 
 def _is_code(value: Any) -> bool:
     return callable(value) or isinstance(value, ModuleType)
+
+
+def snapshot(namespace: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """With copies of these variables, since a later cell may change them in place."""
+    found = dict(namespace)
+    copies: dict[int, Any] = {}  # shared, so that an optimiser still holds its model's weights
+    for name in (name for name in names if name in found):
+        count = len(copies)
+        try:
+            found[name] = copy.deepcopy(found[name], copies)
+        except Exception:  # not everything can be copied, and a failure leaves half-made objects
+            for key in list(copies)[count:]:
+                del copies[key]
+    return found
 
 
 class Loader:
@@ -218,13 +231,7 @@ class Loader:
 
     def _note_check(self, question: str, namespace: dict[str, Any]) -> None:
         if names := self.layout.variables.get(question):
-            self._at_check[question] = seen = dict(namespace)
-            copies: dict[int, Any] = {}  # shared, so that an optimiser still holds its model's weights
-            for name in (name for name in names if name in seen):
-                # A later cell may change it in place, but not everything can be copied.
-                with suppress(Exception):
-                    trial = dict(copies)  # a failure leaves half-made objects in it
-                    seen[name], copies = copy.deepcopy(seen[name], trial), trial
+            self._at_check[question] = snapshot(namespace, names)
 
     def frames(self, error: BaseException) -> Frames:
         """The student's part of a traceback."""

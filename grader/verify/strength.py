@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from grader.course import source_notebook
 from grader.course.assignment import Assignment
 from grader.course.mistakes import load_cases
 from grader.judge.settings import Job
 from grader.pool.local import Pool
+from grader.program.model import is_notebook
 from grader.result import UNSETTLED
 from grader.submission.model import Submission
 from grader.verify.mutants import Mutant, mutants
@@ -15,7 +17,10 @@ REQUIRED_PERCENT = 98
 
 def _diff(mutant: Mutant) -> str:
     lines = [f"- {line.strip()}" for line in mutant.before.split("\n")] + [f"+ {mutant.after.strip()}"]
-    return "\n".join([f"{mutant.file}:{mutant.line}  {mutant.name}", *lines])
+    place = f"{mutant.file}:{mutant.line}"
+    if is_notebook(mutant.file):
+        place = source_notebook.locate(mutant.file, mutant.source, mutant.line)
+    return "\n".join([f"{place}  {mutant.name}", *lines])
 
 
 def checks(assignment: Assignment, pool: Pool) -> Iterator[tuple[str, list[str], bool]]:
@@ -25,7 +30,8 @@ def checks(assignment: Assignment, pool: Pool) -> Iterator[tuple[str, list[str],
 
     def job(number: int, mutant: Mutant) -> Job:
         # Only its own question: the others would get the reference in its place.
-        owner = assignment.owners.get(mutant.definition)
+        # A notebook runs whole in any case, and often tests one answer in several questions.
+        owner = None if is_notebook(mutant.file) else assignment.owners.get(mutant.definition)
         submission = Submission(student=str(number), files=assignment.sources | {mutant.file: mutant.source})
         return Job(submission, [owner.id] if owner else None, diagnose=False)
 

@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 
 from grader.course.importers.regions import Answer, disarmed, indent_of, is_comment, with_markers
 
+DEFINES = re.compile(r"def |class |@")
 DOCSTRING = re.compile(r"""\s*[rRuU]?(?:\"\"\"|''')""")
 
 
@@ -73,7 +74,8 @@ def _parts(starter: list[str], solved: list[str]) -> list[str | Answer]:
     solution, stub = (
         "\n".join(lines).split("\n") if lines else [] for lines in (solved[first:last], starter[start:end])
     )
-    return [*starter[:start], Answer(solution, stub), *starter[end:]]
+    gap = ["", ""] if not start and solved[first:last] and DEFINES.match(solved[first]) and not stub else []
+    return [*starter[:start], *gap, Answer(solution, stub), *starter[end:]]
 
 
 def marked(starter: str, solved: str) -> str:
@@ -83,7 +85,7 @@ def marked(starter: str, solved: str) -> str:
         left, right = _at_margin(ours), _at_margin(theirs)
         is_split = _trimmed(theirs[:right]) != (0, 0) and right < len(theirs)
         if is_split:
-            parts += _parts(ours[:left], theirs[:right]) + _parts(ours[left:], theirs[right:]) + ["", ""]
+            parts += _parts(ours[:left], theirs[:right]) + _parts(ours[left:], theirs[right:])
         else:
             parts += _parts(ours, theirs)
-    return with_markers(parts).rstrip("\n") + "\n"
+    return with_markers(parts).strip("\n") + "\n"

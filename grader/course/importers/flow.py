@@ -16,6 +16,11 @@ HELPERS = (
     "from cell_checks import Variables, assert_no_stderr, assert_prints, assert_shows, credit_for, failing_as"
 )
 NOSE = re.compile(r"\bnose\.tools\b")
+# A numeric constant, a tolerance, or a maker of assertions. Students may be meant to change other variables.
+FOR_CHECKING = re.compile(
+    r"(?:[A-Z_]+|\w*(?:tol|eps)\w*) *= *[\d.][\d.e_-]*" r"|\w+ *= *(?:unittest\.)?TestCase\(.*\)"
+)
+CHECKS = re.compile(r"\bassert|AssertionError|close\(")
 IS_DEFINED = re.compile(r"""("\w+"|'\w+') in (?:globals|locals|vars|dir)\(\)(?![.\[])""")
 INTROSPECTS = re.compile(
     r"(?<![\w.])(?:(?:globals|locals|vars|dir)\(\)|eval\(|exec\(|global |NameError)|__main__"
@@ -32,6 +37,7 @@ class Needs:
     )  # given functions and constants, and earlier tests' set-up
     taken: dict[str, Step | None] = field(default_factory=dict)  # from the student, each with what binds it
     looked_up: dict[str, Step | None] = field(default_factory=dict)  # names that it has only in strings
+    is_judged_there: bool = False  # a function of the notebook's makes its checks, so it cannot be sealed
     needs_namespace: bool = False  # it only means the same among the notebook's own names
 
 
@@ -92,14 +98,11 @@ class Flow:
     def _is_copyable(self, step: Step, earlier: list[Step]) -> bool:
         """A given function or constant that rests on no answer. The test's own copy cannot be altered."""
         node = step.node
-        is_constant = isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
-        if step.is_answer or not (is_constant and step.binds or isinstance(node, ast.FunctionDef)):
+        if step.is_answer or not (isinstance(node, ast.FunctionDef) or FOR_CHECKING.fullmatch(step.text)):
             return False
         others = [other for other in self._notebook if other is not step]
         if any(other.binds & step.binds or "global " in other.text for other in others):
             return False
-        if is_constant and (step.text.endswith(("None", "...")) or self._follows_an_answer(step)):
-            return False  # students may have been meant to change it
         rest = [other for other in earlier if other is not step]
         for name in step.uses - step.binds:
             binder = _binder(name, rest)
@@ -137,6 +140,7 @@ class Flow:
         found.imports |= {name: import_of(self._helpers.node, name) for name in wanted & self._helpers.binds}
         unknown = wanted - self._helpers.binds - {"student"}
         found.taken |= {name: None for name in unknown if not hasattr(builtins, name) or name == "display"}
+        found.is_judged_there = any(_leaves_the_check_to(step, found.taken) for step in own)
         self._note_introspection(found, [*found.copied, *own], self._in_notebook(question))
         return found
 
@@ -178,6 +182,12 @@ class Flow:
 
 def _binder(name: object, earlier: list[Step]) -> Step | None:
     return next((step for step in reversed(earlier) if name in step.binds), None)
+
+
+def _leaves_the_check_to(step: Step, taken: dict[str, Step | None]) -> bool:
+    """Whether it calls given code that asserts. In a sealed test, that would be the student's copy."""
+    binders = (taken.get(name) for name in step.uses)
+    return any(b and b.is_definition and not b.is_answer and CHECKS.search(b.text) for b in binders)
 
 
 def _changes_own(step: Step, wanted: set[str], earlier: list[Step]) -> bool:

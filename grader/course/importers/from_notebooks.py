@@ -104,7 +104,7 @@ class NotebookDraft(Draft):
                 if t.case.hidden == test.case.hidden
             ]
             test.function, test.question = unique_id(f"test_{name}", taken), question.id
-            test.level = AS_CELL if test.needs.needs_namespace else 0
+            test.level = AS_CELL if test.needs.needs_namespace else int(test.needs.is_judged_there)
             test.title = test.case.title or f"Check {number} of {question.id}"
         self.trials[question.id] = [*sorted(tests, key=lambda test: test.case.hidden)]
         taken_names = _taken(tests)

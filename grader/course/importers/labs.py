@@ -1,17 +1,11 @@
 """What nbgrader's and otter's notebooks have in common, once their own syntax has been read."""
 
 import ast
-import re
 from dataclasses import dataclass, field
 
 from grader.course.assignment import RubricItem
 from grader.course.source_notebook import Cell, Notebook
 from grader.errors import InputError
-
-# These do something in Jupyter that a test may rest on, and nothing in a worker.
-NEEDS_JUPYTER = re.compile(
-    r"get_ipython\(\)\.(?!run_line_magic\('(?:matplotlib|config|load_ext|autoreload)')"
-)
 
 
 @dataclass(eq=False)

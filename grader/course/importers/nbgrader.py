@@ -7,7 +7,6 @@ from typing import Any
 
 from grader.course.assignment import RubricItem, read_text
 from grader.course.importers.labs import (
-    NEEDS_JUPYTER,
     Case,
     Lab,
     Manual,
@@ -31,12 +30,23 @@ DELIMITERS = {
 }
 SETTING = re.compile(r"""^\s*c\.Clear\w+\.(\w+)_delimeter\s*=\s*(["'])(.+?)\2""", re.MULTILINE)
 GENERATED_ID = re.compile(r"cell-[0-9a-f]{6,}")
+RELEASED = re.compile(r"# YOUR CODE HERE\s+raise NotImplementedError")
 AUTOTEST = re.compile(r"^\s*#+\s*(?:HASHED\s+)?AUTOTEST\b", re.MULTILINE)
+IDLE = re.compile(
+    r"^(?:from __future__ |get_ipython\(\)\.(?:system\('pip3? |"
+    r"run_line_magic\('(?:matplotlib|config|(?:re)?load_ext|autoreload|timeit|pip)')).*\n?",
+    re.MULTILINE,
+)
 RETURNS_NOTHING = re.compile(r"assert\w*|print|display|show|eq_|ok_")
 
 
 def is_source(notebook: Notebook) -> bool:
     return any(_kind(cell).get(key) for cell in notebook.cells for key in ("grade", "solution", "task"))
+
+
+def is_released(notebook: Notebook) -> bool:
+    answers = [cell.source for cell in notebook.cells if _kind(cell).get("solution") and cell.kind == "code"]
+    return bool(answers) and all(RELEASED.search(source) for source in answers)
 
 
 def _kind(cell: Cell) -> dict[str, Any]:
@@ -131,12 +141,12 @@ class _Reader:
             self._open = Tested(self._answer_name or name, id)
             self.lab.items.append(self._open)
             self._answer_name = ""
-        code, statements = runnable(visible)
+        code, statements = _plain(visible), runnable(visible)[1]
         title = _title(visible, statements)
         has_hidden = any(not is_comment(line) for p in parts if isinstance(p, Answer) for line in p.solution)
         if has_hidden and any(not _is_text(node) for node in statements):
             self._open.cases.append(Case(name, cell.number, _strict(code), weight=0, title=title))
-        code, is_partial = _with_credit(_strict(runnable(whole)[0]), points)
+        code, is_partial = _with_credit(_strict(_plain(whole)), points)
         self._open.cases.append(Case(name, cell.number, code, has_hidden, points, is_partial, title))
         if all(map(_is_text, ast.parse(code).body)):
             self.lab.note(cell.number, f"{id} tests nothing, so everyone earns its points.")
@@ -146,11 +156,16 @@ def _is_text(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", None), str)
 
 
+def _plain(source: str) -> str:
+    """Less the lines that test nothing, and cannot stand in a test function."""
+    return IDLE.sub("", runnable(source)[0])
+
+
 def _why_not_carried(source: str) -> str:
     code = runnable(source)[0]
     if AUTOTEST.search(source):
         return "AUTOTEST lines are not expanded"
-    if NEEDS_JUPYTER.search(code) or not code and not all(map(is_comment, source.split("\n"))):
+    if "get_ipython()" in _plain(source) or not code and not all(map(is_comment, source.split("\n"))):
         return "it is not plain Python"
     return ""
 

@@ -23,10 +23,15 @@ IGNORED_CELL = re.compile(r"##?\s*ignore", re.IGNORECASE)
 IGNORED_LINES = re.compile(
     r"^[ \t]*(?i:#\s*BEGIN\s*IGNORE)(?s:.*?)# END IGNORE[ \t]*$\n?|^.*# IGNORE[ \t]*$\n?", re.MULTILINE
 )
-OPENS = re.compile(r"(\s*)# BEGIN SOLUTION( NO PROMPT)?")
+OWN_CALLS = re.compile(
+    r"^(?:import otter|(?:grader *= *otter\.Notebook|grader\.(?:check|check_all|export|to_pdf))\(.*\)"
+    r"|[!%]pip install (?:-\S+ )*otter-grader\S*) *$\n?",
+    re.MULTILINE,
+)
+OPENS = re.compile(r"(\s*)#+ *BEGIN SOLUTION( NO PROMPT)?")
 ONE_LINE = re.compile(r"(.*?) *# ?SOLUTION.*")
 WITHHELD = re.compile(r"(.*?) *# (?:SOLUTION NO PROMPT|SEED)\s*")
-TARGET = re.compile(r"\s*(?:[\w.]+(?:\[.*?\])*(?:, *)?)+ *=(?!=)")
+TARGET = re.compile(r"\s*(?:[\w.]+(?![\w.])(?:\[.*?\])*(?:, *)?)+ *=(?!=)")
 
 
 @dataclass
@@ -77,16 +82,16 @@ def _parts(cell: Cell, lab: Lab) -> Iterator[str | Answer]:
     def until(end: str) -> list[str]:
         found: list[str] = []
         for line in lines:
-            if line.rstrip().endswith(end):
+            if re.search(rf"# *{end}[ #]*$", line):
                 return found
             found.append(re.sub(r" *# ?(?:SOLUTION.*|SEED\s*)$", "", line))
         raise lab.error(cell.number, f"{end!r} is missing.")
 
     for line in lines:
         if opens := OPENS.match(line):
-            yield Answer(until("# END SOLUTION"), [] if opens[2] else [f"{opens[1]}..."])
+            yield Answer(until("END SOLUTION"), [] if opens[2] else [f"{opens[1]}..."])
         elif line.rstrip().endswith("# BEGIN PROMPT"):
-            prompt = until("# END PROMPT")
+            prompt = until("END PROMPT")
             yield from [Answer([], prompt)] if "#" not in line.strip()[:1] else prompt
         elif line.rstrip().endswith("# END SOLUTION"):
             raise lab.error(cell.number, "'# BEGIN SOLUTION' is missing.")
@@ -99,11 +104,20 @@ def _parts(cell: Cell, lab: Lab) -> Iterator[str | Answer]:
             yield line
 
 
+def _are_level(first: Answer, second: Answer) -> bool:
+    return len({indent_of(answer.solution[0]) for answer in (first, second) if answer.solution}) < 2
+
+
 def _marked(cell: Cell, lab: Lab) -> Cell:
     """Neighbouring answers become one region."""
     parts: list[str | Answer] = []
     for part in _parts(cell, lab):
-        if isinstance(part, Answer) and parts and isinstance(last := parts[-1], Answer):
+        if (
+            isinstance(part, Answer)
+            and parts
+            and isinstance(last := parts[-1], Answer)
+            and _are_level(last, part)
+        ):
             parts[-1] = Answer(last.solution + part.solution, (last.stub or []) + (part.stub or []))
         else:
             parts.append(part)
@@ -187,7 +201,9 @@ class _Reader:
             self._tests += [cell] if cell.kind == "code" and cell.source.strip() else []
             return
         if cell.kind == "code":
-            cell = self._with_students_seed(_marked(cell, self._lab))
+            cell = self._with_students_seed(
+                _marked(cell.with_source(OWN_CALLS.sub("", cell.source)), self._lab)
+            )
         is_answer = (
             OPEN in cell.source
             if cell.kind == "code"

@@ -140,4 +140,10 @@ def without(text: str, others: str) -> str:
         return ""
     emptied = [n for n in tree.body if isinstance(n, ast.ClassDef) and all(part in same for part in n.body)]
     gone = [node for node in same if not any(node in parent.body for parent in emptied)] + emptied
-    return _edited(text, [_Edit((first_line(n), 0), ((n.end_lineno or 0) + 1, 0), "") for n in gone])
+    lines, edits = text.split("\n"), []
+    for node in gone:
+        start = first_line(node)
+        while start > 1 and not lines[start - 2].strip():
+            start -= 1
+        edits.append(_Edit((start, 0), ((node.end_lineno or 0) + 1, 0), ""))
+    return _edited(text, edits)

@@ -1,5 +1,6 @@
 """Tell which kind of assignment a path holds, and which of the files beside it belong to it."""
 
+import re
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -13,6 +14,10 @@ from grader.course.roles import is_within
 from grader.course.source_notebook import Cell, Notebook
 from grader.errors import InputError
 
+WRITES = (
+    r"""(?:\b(?:to_\w+|save\w*|dump|imwrite)\((?:\w+, *)?["']|%%(?:write)?file +){name}(?![\w.])"""
+    r"""|\bopen\(["']{name}["'], *(?:mode *= *)?["']w"""
+)
 NBGRADER_OWN = ("autotests.yml", "nbgrader_config.py", "gradebook.db")
 
 
@@ -46,7 +51,17 @@ def draft(path: Path, name: str, starter: Path | None) -> Draft:
         )
     if not any(isinstance(item, Tested | Manual) for lab in source.labs for item in lab.items):
         raise InputError(f"{path} has nothing to grade: no test, and no question that is marked by hand.")
+    _leave_out_what_is_written(source)
     return NotebookDraft(source, name)
+
+
+def _leave_out_what_is_written(source: Source) -> None:
+    """A file that the solution has left behind would give it away, and pass the tests for everyone."""
+    text = _texts(source.labs)[1]
+    for name in [*source.given, *source.secret]:
+        if re.search(WRITES.format(name=rf"(?:\./)?{re.escape(name)}"), text):
+            (source.given if name in source.given else source.secret).pop(name)
+            source.labs[0].notes.append(f"{name} was left out, because the notebook writes it.")
 
 
 def _texts(labs: list[Lab]) -> tuple[str, str]:
@@ -75,9 +90,8 @@ def _from_nbgrader(notebooks: dict[Path, Notebook], is_whole_folder: bool) -> So
     folder = next(iter(notebooks)).parent
     labs = [nbgrader.read(path, notebook) for path, notebook in notebooks.items()]
     for path, notebook in notebooks.items():
-        for cell in notebook.cells:
-            if "checksum" in (cell.metadata.get("nbgrader") or {}) and "# YOUR CODE HERE\n" in cell.source:
-                raise InputError(f"{path} is a released copy, with no solution. Import the one in source/.")
+        if nbgrader.is_released(notebook):
+            raise InputError(f"{path} is a released copy, with no solution. Import the one in source/.")
     files = {name: path for name, path in files_of(folder).items() if path not in notebooks}
     files = {name: path for name, path in files.items() if name not in NBGRADER_OWN}
     if not (is_whole_folder or folder.resolve().parent.name == "source"):

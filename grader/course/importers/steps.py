@@ -58,7 +58,13 @@ class Step:
             if isinstance(part, ast.Attribute | ast.Subscript) and not isinstance(part.ctx, ast.Load):
                 found.append(part)
             elif isinstance(part, ast.Expr) and isinstance(part.value, ast.Call):
-                found += [] if re.fullmatch(r"print|display|assert\w*", called_name(part.value)) else [part]
+                name, function = called_name(part.value), part.value.func
+                is_method = isinstance(function, ast.Attribute) and name != "shuffle"
+                found += (
+                    []
+                    if re.fullmatch(r"print|display|assert\w*", name)
+                    else [function if is_method else part]
+                )
         return needed(found) & self.uses
 
 
