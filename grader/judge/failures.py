@@ -12,7 +12,7 @@ from grader.wire.handles import Frames
 from grader.wire.link import clean
 
 MAX_MESSAGE = 2000
-Kind = Literal["check", "skip", "undefined", "unwritten", "memory", "student", "test", "rigged"]
+Kind = Literal["check", "skip", "undefined", "unwritten", "memory", "student", "test", "rigged", "cases"]
 
 
 class Undefined(AttributeError):
@@ -25,6 +25,7 @@ class Failure(Struct, array_like=True):
     text: str = ""
     frames: Frames = ()
     credit: Annotated[float, Meta(ge=0, lt=1)] = 0  # from `partial_credit`
+    is_from_collecting: bool = False  # the test's file could not be imported
 
 
 def _failed_example(error: BaseException) -> Any:
@@ -51,7 +52,7 @@ def describe(error: BaseException, frames: Frames, is_students: bool) -> Failure
     if isinstance(error, Undefined):
         return Failure("undefined", text)
     if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
-        return Failure("skip")
+        return Failure("skip", text=text)
     if isinstance(error, PartlyRight) and not (is_students or frames):
         return Failure("check", text=text, credit=error.credit)
     if isinstance(error, AssertionError | pytest.fail.Exception) and not is_students:

@@ -31,7 +31,7 @@ class WorkerTests:
         self._chance = random.Random(plugin.derived_seed(seed, "", "", "controls"))
         name = f"test_{self._chance.getrandbits(40):x}"
         self._control_file = str(PurePosixPath(tests[0].file).with_name(f"{name}.py"))
-        self._control = replace(tests[0], id=f"{self._control_file}::{name}", name=name, case=0)
+        self._control = replace(tests[0], id=f"{self._control_file}::{name}", name=name, case=0, cases=1)
         self.control_files = {self._control_file: CONTROL.format(name=name).encode()}
         self._collected: tuple[Supervisor, list[str]] | None = None
         self._are_apart = False
@@ -64,9 +64,9 @@ class WorkerTests:
     def run(self, worker: Supervisor, test: Test, upcoming: Test | None = None) -> Failure | None:
         seeds = [str(test.seed(self._seed, purpose)) for purpose in ("generators", "rng")]
         search = plugin.search_order(self._suite.assignment, test.question)
-        variables = self._suite.variables.get(test.question, [])
+        names = self._suite.assignment.questions[test.question].names
         places = [(each.function, each.case) for each in (test, upcoming) if each]
-        command = "run", worker.banned, places, search, variables, seeds
+        command = "run", worker.banned, places, test.cases, search, names, seeds
         return worker.request(Failure | None, *command)  # type: ignore[arg-type]
 
     def after(self, test: Test, outcome: Outcome) -> list[Test]:

@@ -29,6 +29,9 @@ Cause = Literal[
     "library",
     "large file",
     "processes",
+    "kernel",
+    "collection",
+    "cases",
 ]
 
 
@@ -105,7 +108,9 @@ def explain(failure: Failure, program: Program, limits: Limits) -> Outcome:
         case "check":
             outcome = Outcome("failed", text or "A check failed.", credit=failure.credit)
         case "skip":
-            outcome = Outcome("failed", "The test did not run to its end.")
+            outcome = Outcome(
+                "failed", f"The test was skipped as it ran, which earns nothing. {text}".strip()
+            )
         case "test":
             outcome = Outcome(
                 "failed", f"Your result is not of the kind that the test expects ({name}: {text})."
@@ -116,6 +121,8 @@ def explain(failure: Failure, program: Program, limits: Limits) -> Outcome:
             outcome = Outcome(
                 "needs_review", f"Your code returns a `{name}`, which matches anything.", "rigged"
             )
+        case "cases":
+            outcome = Outcome("needs_review", "Your code gives this test other cases than expected.", "cases")
         case "memory":
             outcome = Outcome("out_of_memory", out_of_memory(limits))
         case _:

@@ -1,5 +1,6 @@
 """Collect tests once, and then run them one at a time. The only module that uses pytest's private names."""
 
+import ast
 import contextlib
 import io
 import logging
@@ -10,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import _pytest.assertion.rewrite
 import _pytest.logging
 import pytest
 from _pytest.config import _prepareconfig
@@ -56,8 +58,20 @@ def fixture_files(item: pytest.Item) -> set[str]:
 def is_set_aside(item: pytest.Item) -> bool:
     """Whether a mark says that it is not expected to pass."""
     owners = getattr(item, "obj", None), getattr(item, "cls", None)
-    is_skipped = any(getattr(owner, "__unittest_skip__", False) for owner in owners)
+    flags = "__unittest_skip__", "__unittest_expecting_failure__"
+    is_skipped = any(getattr(owner, flag, False) for owner in owners for flag in flags)
     return bool(is_skipped or evaluate_skip_marks(item) or evaluate_xfail_marks(item))
+
+
+def rewrite_tests_with(transformer: ast.NodeTransformer) -> None:
+    """It follows pytest's own rewriting of each module of tests, so no message shows its work."""
+    rewrite_asserts = _pytest.assertion.rewrite.rewrite_asserts
+
+    def rewrite(module: ast.Module, *args: Any) -> None:
+        rewrite_asserts(module, *args)
+        transformer.visit(module)
+
+    vars(_pytest.assertion.rewrite)["rewrite_asserts"] = rewrite
 
 
 def _root_cause(error: BaseException) -> BaseException:
@@ -77,7 +91,7 @@ class Session:
         self._folder = folder
         self._errors: list[BaseException] = []
         self._has_passed = False
-        sys.path += [str(folder / name) for name in options.import_folders]
+        sys.path[:0] = [str(folder / name) for name in options.import_folders]
         for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
             os.environ.pop(variable, None)  # nobody's habits may change a grade
         args = [str(folder / name) for name in options.files]
@@ -103,7 +117,7 @@ class Session:
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
         report = yield
-        if not report.passed:  # a skipped file would silently hand its points to the others
+        if not report.passed:
             excinfo = getattr(getattr(report, "call", None), "excinfo", None)
             error = _root_cause(excinfo.value) if excinfo else RuntimeError(report.longreprtext)
             self.problems[collector.path] = error, f"{report.nodeid}\n{report.longreprtext}"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from grader.course.assignment import Question
 from grader.judge.failures import Failure
 from grader.judge.folder import check_room, own_folder
 from grader.judge.in_worker import WorkerTests
@@ -64,6 +65,7 @@ class Runner:
             if group and purpose != "sealed"
         }
         self._swapped = frozenset(name for id in request.swapped for name in assignment.questions[id].names)
+        self._stand_ins = self._swapped  # less any whose solution takes their place in the student's code
         # The reference cannot be called from a test in the worker, and a variable cannot be called at all.
         needs_source = bool(
             self._in_worker or suite.variables.keys() & {*request.swapped, *request.questions}
@@ -109,6 +111,7 @@ class Runner:
             own.notes = [*own.stopped, *self._workers.loaded.notes]
         if self._holds_solution:
             self._compiled = replace(own, program=swap_in(self._suite, own.program, self._request.swapped))
+            self._stand_ins = frozenset(self._compiled.program.references)
         return own
 
     def _run_in_workers(self) -> None:
@@ -117,7 +120,7 @@ class Runner:
             self._run_waiting(purpose)
         is_tampered = any(tests.is_tampered for tests in self._in_worker.values())
         for attempt in self._progress.attempts.values():
-            attempt.called |= self._swapped if self._holds_solution else set()
+            attempt.called |= self._swapped - self._stand_ins
             for test in (test for test in attempt.outcomes if test.in_worker and is_tampered):
                 attempt.outcomes[test] = Outcome("needs_review", "A test that must fail did not.", "tampered")
 
@@ -152,18 +155,15 @@ class Runner:
         limits = self._suite.limits[test.question]
         return msgspec.structs.replace(limits, cpu_seconds=test.timeout) if test.timeout else limits
 
-    def _stand_ins(self, purpose: Purpose) -> frozenset[str]:
-        """The swapped names whose calls go to the judge."""
-        return self._swapped if purpose == "sealed" and not self._holds_solution else frozenset()
-
     def _worker(self, purpose: Purpose, limits: Limits) -> Supervisor:
         extra = self._in_worker[purpose].control_files if purpose in self._in_worker else {}
-        return self._workers.ready(self._compiled, purpose, limits.memory_mb, self._stand_ins(purpose), extra)
+        return self._workers.ready(self._compiled, purpose, limits.memory_mb, self._stand_ins, extra)
 
     def _run(self, test: Test) -> Outcome | None:
         """None means to try again."""
         limits, question = self._limits(test), self._assignment.questions[test.question]
         worker, in_worker = self._worker(_purpose(test), limits), self._in_worker.get(_purpose(test))
+        called = self._progress.attempts[question.id].called
         try:
             if self._suite.variables:
                 worker.channel.send(["view", question.id, question.file])
@@ -178,7 +178,9 @@ class Runner:
             )
             if test.timeout and not worker.is_closed:
                 worker.watchdog.check_time()
-            outcome = self._explain(failure, worker, limits) if failure else Outcome("passed")
+            if self._stand_ins and (in_worker or self._holds_solution) and not worker.is_closed:
+                called |= self._stand_ins & worker.request(set[str], "called")
+            outcome = self._explain(failure, question, worker, limits) if failure else Outcome("passed")
         except TemplateDied as stop:
             raise RuntimeError(stop.message) from None
         except Stopped as stop:
@@ -191,7 +193,7 @@ class Runner:
             may_be_ours = False in worker.imitations or worker.imitations and outcome.status == "error"
             if may_be_ours and outcome.status in ("failed", "error", "timeout") and outcome.cause != "banned":
                 outcome.status, outcome.cause = "needs_review", outcome.cause or "processes"
-        self._progress.attempts[question.id].called |= self._swapped & {outcome.raised_in}
+        called |= self._swapped & {outcome.raised_in}
         return outcome
 
     def _run_sealed(self, test: Test, worker: Supervisor) -> Failure | None:
@@ -200,7 +202,7 @@ class Runner:
             return sealed.run(
                 worker,
                 workers.loaded.callables,
-                self._stand_ins("sealed"),
+                self._stand_ins,
                 self._request.can_swap,
                 workers.run_as_nobody,
                 self._progress.upcoming,
@@ -208,7 +210,7 @@ class Runner:
         finally:
             self._progress.attempts[test.question].called |= sealed.called
 
-    def _explain(self, failure: Failure, worker: Supervisor, limits: Limits) -> Outcome:
+    def _explain(self, failure: Failure, question: Question, worker: Supervisor, limits: Limits) -> Outcome:
         """What the student's code lacked may have been the machine's to supply."""
         outcome, loaded = explain(failure, self._compiled.program, limits), self._workers.loaded
         if failure.kind == "undefined":
@@ -221,4 +223,13 @@ class Runner:
             outcome.status, outcome.cause = "needs_review", "library"
         elif outcome.status != "not_attempted" and any(name in said for name in left_out):
             outcome.status, outcome.cause = "needs_review", "large file"
+        elif failure.kind == "undefined" and loaded.unlike_jupyter:
+            outcome.status, outcome.cause = "needs_review", "kernel"
+        elif failure.is_from_collecting and self._is_unrelated(outcome.raised_in, question):
+            outcome.status, outcome.cause = "needs_review", "collection"
         return outcome
+
+    def _is_unrelated(self, name: str, question: Question) -> bool:
+        """Whether it is an answer on which this question does not depend."""
+        owner = self._assignment.owners.get(name)
+        return bool(owner and owner.id not in (question.id, *self._assignment.prerequisites(question)))

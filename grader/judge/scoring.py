@@ -21,6 +21,9 @@ DOUBTS = {
     "rigged": "This answer returns an object that matches anything. Staff need to look at it.",
     "tampered": "This code changes how tests pass or fail. Staff need to look at it.",
     "processes": "It asks for processes, which are only imitated here, and fails. Staff need to look at it.",
+    "kernel": "A magic, shell line or file that is not available here may be why this is not defined.",
+    "collection": "Its tests cannot be loaded while another answer fails. Fix that one first.",
+    "cases": "A test makes its cases from this code, and gets more or fewer. Staff need to look at it.",
     "large file": "It needs a file of yours that is too large to be kept. Staff need to look at it.",
 }
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from grader.judge import plugin
 from grader.judge.failures import Failure, Undefined, describe
-from grader.judge.suite import Suite, seed_unseeded
+from grader.judge.suite import Suite
 from grader.judge.tests import Test
 from grader.limits import Limits
 from grader.sandbox import placement
@@ -16,9 +16,10 @@ from grader.sandbox.judge_link import JudgeLink, sealed_test
 from grader.sandbox.supervisor import Supervisor
 from grader.sandbox.watchdog import BACKSTOP_FACTOR, Runaway, Stopped
 from grader.wire.inexact import Inexact
-from grader.wire.randomness import seed_generators
+from grader.wire.randomness import seed_generators, seed_unseeded
 
 JUDGE_SECONDS = 20  # of the judge's own CPU time in one test, beyond the worker's limit
+OF_OWN_PROCESS = ("process_time", "process_time_ns", "thread_time", "getrusage", "sys.modules")
 
 
 class SealedTest:
@@ -42,6 +43,8 @@ class SealedTest:
         """Raises Stopped or Inexact. Without `may_answer`, calls to swapped names are only noted."""
         if path := self._suite.imported_answer(self._test):
             self._refuse_import(path)
+        if measure := _measures_own_process(self._suite.items[self._test]):
+            self._refuse(f"it uses {measure}, which would see the judge and not the student's code")
         self._swapped, self._may_answer, self._callables = swapped, may_answer, callables
         worker.before_talking = lambda: self._before_talking(workers_are_nobody)
         seed = self._seed_generators()
@@ -138,6 +141,12 @@ class _Student:
 
     def __getattr__(self, name: str) -> Any:
         return self._test.find(self._link, name)
+
+
+def _measures_own_process(item: Any) -> str:
+    """The first such thing that the test's own body names."""
+    names = set(getattr(getattr(getattr(item, "function", None), "__code__", None), "co_names", ()))
+    return next((measure for measure in OF_OWN_PROCESS if names.issuperset(measure.split("."))), "")
 
 
 @contextmanager

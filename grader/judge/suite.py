@@ -1,13 +1,12 @@
 """An assignment's tests, collected once. Each run of them starts from a copy of this process."""
 
 import os
-import random
 import sys
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pytest
 
 from grader.course.assignment import MANIFEST, Assignment, read_text
 from grader.course.imports import with_imports
@@ -23,12 +22,7 @@ from grader.judge.solution_imports import SolutionImports
 from grader.judge.tests import Test, describe_all
 from grader.sandbox.placement import CourseFiles
 from grader.wire.codec import Types
-from grader.wire.randomness import seed_generators
-
-
-def seed_unseeded(seed: int) -> None:
-    """A test's own `default_rng()` repeats too, and is no more known to a worker than this seed is."""
-    vars(np.random.bit_generator)["randbits"] = random.Random(seed).getrandbits
+from grader.wire.randomness import seed_generators, seed_unseeded
 
 
 def _options(assignment: Assignment) -> Options:
@@ -80,8 +74,11 @@ class Suite:
         seed_unseeded(plugin.derived_seed(seed, "", "", "collection"))
         self.options.files = self.options.files or [MANIFEST]
         session = Session(folder, self.assignment.root, self.options, [self.imports])
-        for _, report in session.problems.values() if self.assignment.answer_files else ():
-            raise InputError(f"The tests of {folder} cannot be loaded:\n{report}")
+        for error, report in session.problems.values() if self.assignment.answer_files else ():
+            # Outside an existing suite, a skipped file would silently hand its points to the others.
+            if not (isinstance(error, pytest.skip.Exception) and self.assignment.manifest.has_claims):
+                unused = "\npytest's `addopts` are not used." if self.options.settings else ""
+                raise InputError(f"The tests of {folder} cannot be loaded:\n{report}{unused}")
         return session
 
     def _check_questions(self) -> None:

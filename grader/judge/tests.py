@@ -23,6 +23,7 @@ class Test:
 
     id: str  # pytest's node id, within the assignment
     case: int = field(compare=False)  # its place among the cases of its function
+    cases: int = field(compare=False)  # how many those are
     name: str = field(compare=False)
     question: str = field(compare=False)
     title: str = field(compare=False)
@@ -128,7 +129,7 @@ def describe_all(items: list[pytest.Item], assignment: Assignment) -> dict[Test,
     folder, claims = assignment.folder, _Claims(assignment)
     owned = [(item, function_of(item, folder), _question(item, assignment, claims)) for item in items]
     cases = Counter((function, question) for _, function, question in owned)
-    seen: Counter[str] = Counter()
+    totals, seen = Counter(function for _, function, _ in owned), Counter[str]()
     found = {}
     for item, function, question in owned:
         seen[function] += 1
@@ -148,6 +149,7 @@ def describe_all(items: list[pytest.Item], assignment: Assignment) -> dict[Test,
         test = Test(
             id=node_id(item, folder),
             case=seen[function] - 1,
+            cases=totals[function],
             name=item.name,
             question=question,
             title=title,

@@ -72,7 +72,7 @@ class Workers:
         self._template.preload([TRANSFORMER] if self._submission.notebooks else [])
         worker = self._start(purpose, self._limits.memory_mb)
         try:
-            program = worker.assemble(self._submission, self._suite.has_worker_tests)
+            program = worker.assemble(self._submission)
         except Stopped as stop:
             if stop.status == "grader_error" or worker.watchdog.printed:
                 raise RuntimeError(f"{stop.message}\n{worker.watchdog.printed}") from None

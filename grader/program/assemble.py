@@ -12,11 +12,9 @@ from grader.program.statements import shape
 from grader.program.stubs import Stubs, shared_ending
 from grader.submission.model import Submission
 
-__all__ = ["Stubs", "assemble"]
 
-
-def assemble(submission: Submission, stubs: Stubs, watch_returns: bool = False) -> Program:
-    program, files = Program(variables=stubs.variables), submitted_files(submission, stubs, watch_returns)
+def assemble(submission: Submission, stubs: Stubs) -> Program:
+    program, files = Program(variables=stubs.variables), submitted_files(submission, stubs)
     chosen = _choose(program, files, stubs)
     used = list(dict.fromkeys(chosen.values()))
     for file in stubs.layout.names:

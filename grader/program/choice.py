@@ -25,7 +25,7 @@ SET_UP = re.compile(
 class File:
     """A submitted file or notebook."""
 
-    def __init__(self, name: str, cells: Cells, stubs: Stubs, unread: str, watch_returns: bool) -> None:
+    def __init__(self, name: str, cells: Cells, stubs: Stubs, unread: str) -> None:
         self.name, self.path, self.stubs = name, PurePosixPath(name), stubs
         self.unread = unread  # why, if it could not be read
         self.is_notebook = is_notebook(name) or 0 not in cells or is_export(cells[0])
@@ -36,7 +36,7 @@ class File:
         }
         self.text = "\n".join(self.sources.values())
         self.copy_of = stubs.original(name)
-        self._cells, self._watch_returns = cells, watch_returns
+        self._cells = cells
 
     @property
     def is_document(self) -> bool:
@@ -46,10 +46,10 @@ class File:
     @cached_property
     def statements(self) -> list[Statement]:
         if not self.is_notebook:
-            return statements(self.name, self.text, self._watch_returns)
+            return statements(self.name, self.text)
         found = []
         for place, cell in self.sources.items():
-            for statement in statements(place, python(cell), self._watch_returns):
+            for statement in statements(place, python(cell)):
                 if check := CHECK.match(statement.text):
                     found.append(replace(statement, code=b"", kind="check", binds=check[1] or ""))
                 elif not SET_UP.match(statement.text):
@@ -132,7 +132,7 @@ def imported_by(chosen: list[File], files: list[File]) -> dict[str, File]:
                 available.setdefault(".".join(parts).removesuffix(".__init__"), file)
     found: dict[str, File] = {}
     for importer in (queue := list(chosen)):
-        lines = re.findall(r"\b(?:from|import) (?:.*\([^)]*|.*)", importer.text)
+        lines = re.findall(r"\b(?:from|import) (?:.*\([^)]*|.*)", importer.text.replace("\\\n", " "))
         words = set(re.findall(r"\w+", " ".join(lines)))
         for name, file in available.items():
             if (
@@ -182,12 +182,12 @@ def _not_read_for_code(submission: Submission, stubs: Stubs) -> dict[str, str]:
     return found
 
 
-def submitted_files(submission: Submission, stubs: Stubs, watch_returns: bool) -> list[File]:
+def submitted_files(submission: Submission, stubs: Stubs) -> list[File]:
     """The shallowest first."""
     reasons = _not_read_for_code(submission, stubs) | submission.unread
     code = {name: {0: ""} for name in reasons} | submission.code
     return [
-        File(name, code[name], stubs, reasons.get(name, ""), watch_returns)
+        File(name, code[name], stubs, reasons.get(name, ""))
         for name in sorted(code, key=lambda name: (name.count("/"), len(name), name))
         # A clone of the course holds other assignments, whose functions may have the same names.
         if not {part.removesuffix(".ipynb") for part in name.split("/")} & set(stubs.layout.other_assignments)

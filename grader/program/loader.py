@@ -8,24 +8,27 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Collection, Iterable
-from importlib.machinery import ModuleSpec, PathFinder
+from functools import cached_property
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from grader.program import import_hook
+from grader.program.kernel import NoKernel
 from grader.program.libraries import MissingLibraries
 from grader.program.model import Layout, Program, Statement, module_name
-from grader.program.swaps import MISSING, StandIn
+from grader.program.swaps import MISSING, StandIn, reference
 from grader.wire.handles import Frames
 
 NAMING = ("import", "definition")
 
 
-class _NoKernel:
-    """What `get_ipython()` returns: magics and shell lines do nothing."""
+class _FileLoader(SourceFileLoader):
+    """Like any other to code that asks it for a module's source or resources."""
 
-    def __getattr__(self, name: str) -> Callable[..., None]:
-        return lambda *args, **kwargs: None
+    def __init__(self, name: str, path: str, run: Callable[[ModuleType], None]) -> None:
+        super().__init__(name, path)
+        vars(self)["exec_module"] = run
 
 
 def _is_code(value: Any) -> bool:
@@ -61,6 +64,9 @@ class Loader:
         self.ask_reference, self.on_statement = ask_reference, on_statement
         self.failures: dict[str, str] = {}  # by location
         self.last_error: BaseException | None = None  # that left the student's code
+        self.is_unlike_jupyter = False  # a statement has failed that might have run there
+        self._kernel = NoKernel()
+        self._references: dict[str, Callable[..., Any]] = {}
         self._folder = os.getcwd()
         self._answers: dict[str, ModuleType] = {}  # by answer file
         self._running: list[tuple[str, int]] = []
@@ -95,6 +101,21 @@ class Loader:
     def namespace(self, file: str) -> dict[str, Any]:
         return vars(self._answers[file])
 
+    def reference(self, name: str, file: str) -> Callable[..., Any]:
+        if name not in self._references:
+            namespace = vars(sys.modules[self.program.answer_modules[file]])
+            self._references[name] = reference(name, self.program.references[name], namespace)
+        return self._references[name]
+
+    @cached_property
+    def origins(self) -> set[str]:
+        """Of all the code that it runs, the course's included."""
+        groups = (
+            *(module.statements for module in self.program.modules.values()),
+            *self.program.references.values(),
+        )
+        return {statement.origin for group in groups for statement in group}
+
     def view(self, question: str, file: str) -> None:
         """Let the file's names mean what they did at this question's check cell, or else at the end."""
         for other, at_end in self._at_end.items():
@@ -113,16 +134,15 @@ class Loader:
             if not (found and (module := self._by_path.get(os.path.normpath(found.origin or "")))):
                 return None
             self.program.aliases[name] = module
-        spec = ModuleSpec(name, self)  # type: ignore[arg-type]
         file = (
             self.program.modules[name].file if name in self.program.modules else f"{name.replace('.', '/')}/"
+        )
+        spec = ModuleSpec(
+            name, _FileLoader(name, self._path(file), self.exec_module), origin=self._path(file)
         )
         if file.endswith("/__init__.py") or any(other.startswith(f"{name}.") for other in self._names):
             spec.submodule_search_locations = [os.path.dirname(self._path(file))]
         return spec
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
 
     def import_for_module(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
@@ -188,7 +208,7 @@ class Loader:
             waiting = failed if code.is_notebook and not in_order and len(failed) < len(waiting) else []
 
     def _stand_in_for_files(self, notebook: ModuleType) -> None:
-        vars(notebook).update(get_ipython=_NoKernel, display=print)
+        vars(notebook).update(get_ipython=lambda: self._kernel, display=print)
         for file, name in self.program.answer_modules.items():
             if name == notebook.__name__:
                 sys.modules[module_name(file)] = notebook
@@ -212,6 +232,7 @@ class Loader:
                 exec(marshal.loads(statement.code), namespace)
         except BaseException as error:
             self.missing.note(statement, error)
+            self.is_unlike_jupyter |= bool(self.layout.variables) and self._kernel.may_explain(error)
             if statement.origin in self.program.sources:
                 outcome = "".join(traceback.format_exception_only(error)).strip()[-200:]
                 self.failures[statement.location] = f"{statement.quoted} was skipped: {outcome}"

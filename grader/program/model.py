@@ -97,6 +97,7 @@ class Program(Struct):
     ambiguous: dict[str, str] = {}  # answer file -> why a person must choose
     variables: set[str] = set()  # among the graded names
     checks: list[CheckCell] = []
+    references: dict[str, list[Statement]] = {}  # swapped function -> what defines the solution's
     notes: list[str] = []
 
     @property

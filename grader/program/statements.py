@@ -18,28 +18,22 @@ OPENS_STATEMENT = re.compile(r"(?:async +def|def|class) +\w+ *[(:]|@\w|import \w
 OUT_OF_MARGIN = re.compile(rf" {{1,3}}(?:{OPENS_STATEMENT.pattern})")
 CONTINUES_STATEMENT = re.compile(r"[)\]}]|(?:else|elif|except|finally)\b")
 CONFLICT_MARKER = re.compile(r"[<=>|]{7}(?: |$)")
-RETURNING, ANNOTATION = "__returning__", "__annotation__"  # built-ins that a worker adds
+ANNOTATION = "__annotation__"  # a built-in that a worker adds
 POSTPONES_ANNOTATIONS = re.compile(r"^from __future__ import .*\bannotations\b")
 # Null bytes raise ValueError, and deep nesting either of the last two.
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
-def statements(origin: str, text: str, watch_returns: bool = False) -> list[Statement]:
-    """With `watch_returns`, each value that is returned first passes through the built-in RETURNING."""
+def statements(origin: str, text: str) -> list[Statement]:
     lines = text.split("\n")
     try:
-        return _compiled(origin, lines, 0, len(lines), watch_returns)
+        return _compiled(origin, lines, 0, len(lines))
     except UNPARSABLE:
-        return _recovered(origin, lines, watch_returns)
+        return _recovered(origin, lines)
 
 
-def _compiled(origin: str, lines: list[str], start: int, end: int, watch_returns: bool) -> list[Statement]:
+def _compiled(origin: str, lines: list[str], start: int, end: int) -> list[Statement]:
     tree = ast.parse("\n" * start + "\n".join(lines[start:end]) + "\n", origin)
-    for node in ast.walk(tree) if watch_returns else ():
-        if isinstance(node, ast.Return) and node.value:
-            node.value = _through(RETURNING, node.value)
-        elif isinstance(node, ast.Lambda):
-            node.body = _through(RETURNING, node.body)
     is_postponed = any(map(POSTPONES_ANNOTATIONS.match, lines))
     if not is_postponed:
         _guard_annotations(tree)
@@ -57,10 +51,9 @@ def _guard_annotations(tree: ast.Module) -> None:
             owners += [*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs]
         for owner, field in ((owner, field) for owner in owners for field in ("annotation", "returns")):
             if (value := getattr(owner, field, None)) and not isinstance(value, ast.Constant):
-                later = ast.copy_location(
-                    ast.Lambda(ast.arguments([], [], None, [], [], None, []), value), value
-                )
-                setattr(owner, field, _through(ANNOTATION, later))
+                later = ast.Lambda(ast.arguments([], [], None, [], [], None, []), value)
+                call = ast.Call(ast.Name(ANNOTATION, ast.Load()), [later], [])
+                setattr(owner, field, ast.fix_missing_locations(ast.copy_location(call, value)))
 
 
 def annotation(evaluate: Callable[[], object]) -> object:
@@ -68,11 +61,6 @@ def annotation(evaluate: Callable[[], object]) -> object:
         return evaluate()
     except Exception:
         return object
-
-
-def _through(function: str, value: ast.expr) -> ast.expr:
-    name = ast.copy_location(ast.Name(function, ast.Load()), value)
-    return ast.copy_location(ast.Call(name, [value], []), value)
 
 
 def _parts(node: ast.stmt) -> Iterator[ast.stmt]:
@@ -148,15 +136,13 @@ def _starts(lines: list[str], start: int) -> list[int]:
     return [*starts, len(lines)]
 
 
-def _pieces(
-    origin: str, lines: list[str], watch_returns: bool
-) -> Iterator[tuple[int, int, list[Statement] | Exception]]:
+def _pieces(origin: str, lines: list[str]) -> Iterator[tuple[int, int, list[Statement] | Exception]]:
     position = 0
     while position < len(lines):
         for start, end in pairwise(_starts(lines, position)):
             position = end
             try:
-                yield start, end, _compiled(origin, lines, start, end, watch_returns)
+                yield start, end, _compiled(origin, lines, start, end)
             except UNPARSABLE as error:
                 # An unclosed string swallows the statements after it, so parse again from the first of them.
                 later = (i for i in range(start + 1, end) if OPENS_STATEMENT.match(lines[i]))
@@ -165,7 +151,7 @@ def _pieces(
                 stray = (error.lineno or 0) - 1 if isinstance(error, IndentationError) else start
                 if start < stray < position and OUT_OF_MARGIN.match(lines[stray]):
                     with suppress(*UNPARSABLE):
-                        yield start, stray, _compiled(origin, lines, start, stray, watch_returns)
+                        yield start, stray, _compiled(origin, lines, start, stray)
                         start = stray
                 yield start, position, error
                 if position != end or any(quotes in "".join(lines[start:end]) for quotes in ('"""', "'''")):
@@ -180,10 +166,10 @@ def _is_torn_body(piece: list[str]) -> bool:
     return not is_header and any(line.split()[:1] == ["return"] for line in piece)
 
 
-def _recovered(origin: str, lines: list[str], watch_returns: bool) -> list[Statement]:
+def _recovered(origin: str, lines: list[str]) -> list[Statement]:
     found: list[Statement] = []
     conflict = 0  # the line of the marker that opened it
-    for start, end, outcome in _pieces(origin, lines, watch_returns):
+    for start, end, outcome in _pieces(origin, lines):
         text = "\n".join(lines[start:end])
         if isinstance(outcome, Exception):
             line = min(max(getattr(outcome, "lineno", 0) or 0, start + 1), end)

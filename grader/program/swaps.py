@@ -1,7 +1,8 @@
 """Put right code in the place of a student's prerequisite, so that one mistake costs once."""
 
 import inspect
-from collections.abc import Callable, Mapping
+import marshal
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -44,24 +45,45 @@ class StandIn:
         return (self.own,)
 
 
-def with_solutions(
-    program: Program, file: str, solutions: Mapping[str, list[Statement]], question: str
-) -> Program:
-    """The program, with the solution's own statements for these names of one question in that answer file.
+class _Scope(dict[str, Any]):
+    """The globals of a function of the solution: its own imports and helpers, then the student's names."""
 
-    A definition takes the place of the student's. A variable is set again after the student has set it.
+    def __init__(self, students: dict[str, Any]) -> None:
+        super().__init__({key: value for key, value in students.items() if key.startswith("__")})
+        self._students = students
+
+    def __missing__(self, name: str) -> Any:
+        return self._students[name]
+
+
+def reference(name: str, statements: list[Statement], namespace: dict[str, Any]) -> Callable[..., Any]:
+    """The solution's function, for use beside the student's code in that namespace."""
+    scope = _Scope(namespace)
+    for statement in statements:
+        with suppress(Exception):  # as in a student's file, it costs only the code that needs it
+            exec(marshal.loads(statement.code), scope)
+    return scope[name]
+
+
+def with_solution(
+    program: Program, file: str, graded: str, right: list[Statement], support: list[Statement], question: str
+) -> Program:
+    """The program, with the solution's own statements for one name of that answer file.
+
+    A class takes the place of the student's. A variable is set again after the student has set it.
     """
     module = program.modules[name := program.answer_modules[file]]
     found = list(module.statements)
-    for graded, right in solutions.items():
-        checks = [n for n, s in enumerate(found) if s.kind == "check" and s.binds == question]
-        places = [n for n, statement in enumerate(found) if graded in statement.stores]
-        if all(statement.kind == "definition" for statement in right) and places:
-            for place in reversed(places):
-                if found[place].kind in ("definition", "import") or place == places[0]:
-                    found[place : place + 1] = right
-        else:
-            imports = [n for n, statement in enumerate(found) if statement.kind == "import"]
-            place = 1 + max(checks or places or imports, default=-1)
-            found[place:place] = right
+    bound = {stored for statement in found for stored in statement.stores}
+    right = [s for s in support if bound.isdisjoint(s.stores)] + right
+    checks = [n for n, s in enumerate(found) if s.kind == "check" and s.binds == question]
+    places = [n for n, statement in enumerate(found) if graded in statement.stores]
+    if graded not in program.variables and places:
+        for place in reversed(places):
+            if found[place].kind in ("definition", "import") or place == places[0]:
+                found[place : place + 1] = right
+    else:
+        imports = [n for n, statement in enumerate(found) if statement.kind == "import"]
+        place = 1 + max(checks or places or imports, default=-1)
+        found[place:place] = right
     return replace(program, modules=program.modules | {name: replace(module, statements=found)})

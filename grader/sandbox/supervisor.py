@@ -27,6 +27,7 @@ class Loaded(msgspec.Struct):
     callables: frozenset[str]  # among the graded names
     notes: list[str]
     missing: dict[str, str]  # the names that were left unset, each with the library that it needed
+    unlike_jupyter: bool  # a statement failed that might have run there
     imitations: set[bool] = set()
 
 
@@ -138,14 +139,13 @@ class Supervisor:
         except BaseException as error:
             raise self.stop(error) from None
 
-    def assemble(self, submission: Submission, watch_returns: bool) -> Program:
+    def assemble(self, submission: Submission) -> Program:
         """Parse in the worker, where it can neither hang nor crash the judge. No student code has run yet."""
         self.begin(PARSING, largest_mb=MAX_PROGRAM_MB)
         return self.request(
             Program,
             "assemble",
             msgspec.structs.replace(submission, originals=dict.fromkeys(submission.originals, b"")),
-            watch_returns,
         )
 
     def load(

@@ -223,6 +223,7 @@ def _handle_class(name: str, has: tuple[str, ...], unset: tuple[str, ...], names
     body = {"__hash__": object.__hash__} | {key: METHODS[key] for key in has}
     body |= dict.fromkeys(SPECIAL.intersection(unset))
     body |= {"__slots__": (), "_ancestry": names, "__doc__": property(lambda h: h.__getattr__("__doc__"))}
+    body["__module__"] = names[0][0] if names else __name__
     if names[:1] == (name_of(types.FunctionType),):
         body["__get__"] = _bind
     return type(name, (RemoteClass if name_of(type) in names else Remote,), body)

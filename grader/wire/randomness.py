@@ -12,7 +12,7 @@ import numpy as np
 from grader.wire.inexact import Inexact
 from grader.wire.kinds import Container, Data, Parts, Peer, require
 
-_entropy = random.Random()
+_entropy, _python_seed = random.Random(), random.Random.seed
 
 # These can be weakly referenced, as NumPy's own cannot.
 RandomState = type("RandomState", (np.random.RandomState,), {})
@@ -22,14 +22,20 @@ Generator = type("Generator", (np.random.Generator,), {})
 def seed_generators(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed % 2**32)
-    _entropy.seed(seed + 1)
+    seed_unseeded(seed + 1)
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(seed % 2**63)
 
 
-def remove_entropy() -> None:
-    """Make even an unseeded `default_rng()` repeatable, so that grading twice gives one score."""
+def seed_unseeded(seed: int) -> None:
+    """Make even `default_rng()` and `Random()` repeatable, so that grading twice gives one score."""
+    _entropy.seed(seed)
     vars(np.random.bit_generator)["randbits"] = _entropy.getrandbits
+    random.Random.seed = _seed_repeatably  # type: ignore[method-assign]
+
+
+def _seed_repeatably(self: random.Random, a: Any = None, version: int = 2) -> None:
+    _python_seed(self, _entropy.getrandbits(128) if a is None else a, version)
 
 
 class PythonGenerators(Container):

@@ -28,7 +28,10 @@ CHECKS = {
 
 def _checks() -> dict[tuple[str, str], Any]:
     loaded = {name: sys.modules[name] for name in CHECKS if name in sys.modules}
-    return {
+    of_unittest = {
+        ("TestCase", name): value for name, value in vars(unittest.TestCase).items() if callable(value)
+    }
+    return of_unittest | {
         (name, check): getattr(module, check, None)
         for name, module in loaded.items()
         for check in CHECKS[name].split()

@@ -16,7 +16,7 @@ from grader.program import bans
 from grader.program.assemble import assemble
 from grader.program.loader import Loader
 from grader.program.model import Layout, Program
-from grader.program.statements import ANNOTATION, RETURNING, annotation, statements
+from grader.program.statements import ANNOTATION, annotation, statements
 from grader.program.stubs import Stubs
 from grader.program.swaps import MISSING
 from grader.sandbox.supervisor import Loaded
@@ -24,10 +24,9 @@ from grader.submission.model import Submission
 from grader.wire.channel import Channel
 from grader.wire.codec import Types
 from grader.wire.link import Operations, clean
-from grader.wire.randomness import remove_entropy, seed_generators
+from grader.wire.randomness import seed_generators
 from grader.worker import processes
 from grader.worker.link import WorkerLink
-from grader.worker.rigged import Returned
 
 if TYPE_CHECKING:
     from grader.worker.tests import Tests
@@ -51,12 +50,11 @@ class Worker:
         self.banned: list[str] = []
         self.is_linked = False
         self.streams = sys.stdout, sys.stderr
-        self.returned = Returned()
-        vars(builtins).update({RETURNING: self.returned.note, ANNOTATION: annotation})
+        self.called: set[str] = set()  # the stand-ins that the student's code has used
+        vars(builtins)[ANNOTATION] = annotation
         if self.types.torch:
             _prepare_torch(self.types.torch)
         np.ones((64, 64)) @ np.ones((64, 64))  # BLAS takes its buffer now, outside the memory limit
-        remove_entropy()
         bans.install(layout.banned, self._on_banned_call)
 
     def rehearse(self) -> None:
@@ -74,6 +72,7 @@ class Worker:
             "load": self._load,
             "collect": self._collect,
             "run": self._run,
+            "called": self._take_called,
             "missing library": lambda: self.loader.missing.behind(self.loader.last_error),
         }
         unanswered: Operations = {"view": lambda *place: self.loader.view(*place), "begin": self._begin}
@@ -105,8 +104,8 @@ class Worker:
             )
         os._exit(1)
 
-    def _assemble(self, submission: Any, watch_returns: bool) -> Program:
-        return assemble(msgspec.convert(submission, Submission), self.stubs, watch_returns)
+    def _assemble(self, submission: Any) -> Program:
+        return assemble(msgspec.convert(submission, Submission), self.stubs)
 
     def _load(self, program: Any, swapped: list[str], is_watched: bool) -> Loaded:
         def on_statement(module: str, index: int) -> None:
@@ -117,16 +116,19 @@ class Worker:
         self.loader = Loader(program, self.stubs.layout, swapped, self._ask_reference, on_statement)
         seed_generators(0)
         self.loader.load()
+        self.called_in_loading = frozenset(self.called)
         functions = (pair for pair in self.stubs.file_of.items() if pair[0] not in self.stubs.variables)
         found = {name: self.loader.find(file, name) for name, file in functions}
         self.answers = {name: value for name, value in found.items() if callable(value)}
         notes = [clean(note) for note in self.loader.failures.values()]
-        return Loaded(frozenset(self.answers), notes[:100], self.loader.missing.by_name)
+        return Loaded(
+            frozenset(self.answers), notes[:100], self.loader.missing.by_name, self.loader.is_unlike_jupyter
+        )
 
     def _collect(self, *args: Any) -> None:
         from grader.worker.tests import Tests  # with pytest, which a sealed suite's workers do without
 
-        self.tests = Tests(self.loader, self.returned, *args)
+        self.tests = Tests(self.loader, *args)
 
     def _run(self, banned: list[str], *test: Any) -> Any:
         assert self.tests
@@ -147,15 +149,26 @@ class Worker:
         found = (self.loader.find(file, name) for file in files)
         return next(((value,) for value in found if value is not MISSING), ())
 
-    def _ask_reference(self, *call: Any) -> Any:
-        return self.link.ask("reference", *call) if self.is_linked else ()
+    def _ask_reference(self, name: str, args: Any, kwargs: Any) -> Any:
+        if self.tests and self.tests.is_calling(
+            self.loader.origins
+        ):  # what a test calls is the student's own
+            return ()
+        self.called.add(name)
+        if name in self.loader.program.references:
+            return (self.loader.reference(name, self.stubs.file_of[name])(*args, **dict(kwargs)),)
+        return self.link.ask("reference", name, args, kwargs) if self.is_linked else ()
+
+    def _take_called(self) -> list[str]:
+        called, self.called = self.called, set(self.called_in_loading)
+        return sorted(called)
 
     def _on_imitation(self, is_exact: bool) -> None:
         if hasattr(self, "channel"):  # a library may make a lock while the template imports it
             self.channel.send(["imitating", is_exact])
 
     def _on_banned_call(self, name: str) -> None:
-        if name in self.banned and not (self.tests and self.tests.is_calling()):
+        if name in self.banned and not (self.tests and self.tests.is_calling(self.loader.program.sources)):
             self.channel.send(["banned", name])
             os._exit(1)
 

@@ -181,7 +181,7 @@ def test_a_class(existing):
 
 
 def test_the_solution_of_a_prerequisite_reaches_no_student(existing):
-    source = "[s.text for s in __loader__.program.modules['lib.vector'].statements]"
+    source = "[s.text for s in __loader__.exec_module.__self__.program.modules['lib.vector'].statements]"
     work = edited(
         "lib/ops.py", "return v + Same(v.x)", f"if v.x == 1: print({source}); v = Vec(0)\n    return v + v"
     )

@@ -68,7 +68,7 @@ def test_file(student, tmp_path_factory, place):
 
 @pytest.mark.question("touch")
 def test_what_chance_and_hashing_give(student):
-    drawn = WORDS, UNSEEDED, random.random(), np.random.default_rng().random()
+    drawn = WORDS, UNSEEDED, random.random(), random.Random().random(), np.random.default_rng().random()
     assert student.touch(lambda: None) == 1, str(drawn)
 
 def test_environment(student):

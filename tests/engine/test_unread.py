@@ -5,8 +5,9 @@ import tarfile
 
 import pytest
 
-from grader.program.assemble import Stubs, assemble
+from grader.program.assemble import assemble
 from grader.program.model import Layout
+from grader.program.stubs import Stubs
 from grader.submission import files
 
 STUB = "def f():\n    raise NotImplementedError\n"
