@@ -28,6 +28,7 @@ CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH = 1 << 1, 1 << 2
 
 SYSTEM = "/usr/lib /usr/lib64 /lib /lib64 /usr/share/zoneinfo /sys/devices/system/cpu"
 SYSTEM_FILES = "/etc/ld.so.cache /etc/localtime /proc/cpuinfo /dev/urandom"
+OWN_MAPS = "/proc/self/maps"  # scikit-learn finds its thread pools there
 # Everything else fails with EPERM: the network, new processes, signals to others, changes of mode or owner.
 ALLOWED = """read readv pread64 write writev pwrite64 recvfrom sendto close lseek dup dup2 dup3 sched_yield
 stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64 getcwd chdir
@@ -143,7 +144,7 @@ class Confinement:
 
         if level != "none":
             self._folders = readable_folders()
-            self._files = [path for path in SYSTEM_FILES.split() if os.path.exists(path)]
+            self._files = [path for path in (*SYSTEM_FILES.split(), OWN_MAPS) if os.path.exists(path)]
             self._filter = ctypes.create_string_buffer(_seccomp_program(may_write=level == "landlock"))
             sys.path[:] = [
                 p for p in sys.path if any(Path(p).resolve().is_relative_to(f) for f in self._folders)
@@ -198,6 +199,9 @@ class Confinement:
         from landlock import FSAccess as Access
         from landlock import Ruleset
 
+        os.open(
+            OWN_MAPS, os.O_PATH
+        )  # a rule on a file in /proc holds only while the kernel remembers the file
         ctypes.set_errno(0)  # the library takes any leftover value for a failure
         rules = Ruleset()
         reading, writing = Access.READ_FILE | Access.READ_DIR, Access.WRITE_FILE | Access.TRUNCATE

@@ -29,6 +29,7 @@ RIGHT = {
                 db.execute("CREATE TABLE t AS SELECT 3")
             return db.execute("SELECT * FROM t").fetchone()[0]
     """,
+    "own_libraries": "def three(): return 3 * ('numpy' in open('/proc/self/maps').read())",
     "coroutine": "import asyncio\ndef three(): return asyncio.run(asyncio.sleep(0, 3))",
 }
 
