@@ -132,7 +132,8 @@ def _add_to_given(program: Program, copy: File) -> bool:
 def _definition(name: str, found: Iterable[Statement], stubs: Stubs) -> Definition:
     own = [statement for statement in found if not statement.origin.endswith(HANDED_OUT)]
     if bound := sorted(
-        (s for s in own if name in s.stores), key=lambda s: (s.kind == "definition", not stubs.is_stub(s))
+        (s for s in own if name in s.stores),
+        key=lambda s: (s.kind == "definition", not stubs.is_given(s), not stubs.is_stub(s)),
     ):
         return Definition(bound[-1].location, stubs.is_stub(bound[-1]), bound[-1].error)
     if broken := [

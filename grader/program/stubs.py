@@ -5,7 +5,7 @@ import re
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from grader.program.model import HANDED_OUT, Layout, Statement
+from grader.program.model import HANDED_OUT, Layout, Statement, is_notebook
 from grader.program.statements import UNPARSABLE, shape, statements
 
 # What browsers, file managers and LMSs add to the name of a copy.
@@ -65,6 +65,8 @@ class Stubs:
         }
         read_at_checks = {name for names in layout.variables.values() for name in names}
         self.variables = (read_at_checks & self.file_of.keys()) - self.by_name.keys()
+        notebooks = filter(is_notebook, layout.names)
+        self._in_notebooks = {s.text for file in notebooks for s in self.statements[file]}
         self._copies = {
             file: re.compile(
                 COPY.format(stem=re.escape(PurePosixPath(file).stem), end=PurePosixPath(file).suffix),
@@ -82,6 +84,10 @@ class Stubs:
         if "NotImplementedError" in stub.text and "NotImplementedError" not in statement.text:
             return False
         return statement.text == stub.text or shape(statement) == shape(stub)
+
+    def is_given(self, statement: Statement) -> bool:
+        """Whether it is a line of the author's notebook that asks for nothing, such as `df = df.dropna()`."""
+        return statement.text in self._in_notebooks and not self.is_stub(statement)
 
     def is_scratch_copy(self, submitted: str, file: str) -> bool:
         pattern = SCRATCH.format(stem=re.escape(PurePosixPath(file).stem))

@@ -13,6 +13,7 @@ from grader.limits import Limits
 from grader.pool.local import open_pool
 from grader.result import Result, TestResult
 from grader.submission.model import Submission
+from grader.verify.rehearsal import solution_job
 
 GENEROUS = {"cpu_seconds": 100.0, "memory_mb": 2048.0, "run_seconds": 1800.0}
 HEADROOM = 3  # a student's answer may take this many times as long as the whole solution did
@@ -48,22 +49,27 @@ def _limits(seconds: float) -> dict[str, float]:
 def place_tests(draft: Draft, folder: Path) -> Placed:
     """Leaves the assignment in `folder`, with each test as far from the student's code as it can be."""
     draft.manifest.limits = GENEROUS
+    first_levels = {trial: trial.level for trials in draft.trials.values() for trial in trials}
+    hopeless: dict[Trial, TestResult] = {}  # the solution fails these wherever they run
     while True:
         draft.write(folder)
         assignment = Assignment.load(folder)
         with open_pool(assignment, Settings(assignment.default_seed, sandbox=None, carry=False)) as pool:
             points, start = pool.points(), time.perf_counter()
-            result = pool.grade(Job(Submission(student="solution", files=assignment.sources), diagnose=False))
+            result = pool.grade(solution_job(assignment))
             seconds, failures = time.perf_counter() - start, _failures(draft, result)
-            if not (movable := [trial for trial in failures if trial.level < Trial.LAST_LEVEL]):
+            if failures.keys() <= hopeless.keys():
                 blank = pool.grade(
                     Job(Submission(student="", files=markers.stubs(assignment)), diagnose=False)
                 )
                 break
-        for trial in movable:
-            trial.level += 1
+        for trial in (trial for trial in failures if trial not in hopeless):
+            if trial.level < Trial.LAST_LEVEL:
+                trial.level += 1
+            else:
+                hopeless[trial], trial.level = failures[trial], max(1, first_levels[trial])
     draft.manifest.limits = _limits(seconds)
     draft.write(folder)
-    said = [f"{trial.place}: {' '.join(test.message.split())[:300]}" for trial, test in failures.items()]
+    said = [f"{trial.place}: {' '.join(test.message.split())[:300]}" for trial, test in hopeless.items()]
     free = {question.id: question.score for question in blank.questions if question.score}
     return Placed(points, said + (result.notes if said else []), free)

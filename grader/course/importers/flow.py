@@ -11,10 +11,9 @@ from grader.course.importers.labs import Case, Lab, Manual, Tested
 from grader.course.importers.steps import Step, steps
 from grader.course.names import import_of, needed
 from grader.course.source_notebook import Cell
+from grader.program.statements import stored_names
 
-HELPERS = (
-    "from cell_checks import Variables, assert_no_stderr, assert_prints, assert_shows, credit_for, failing_as"
-)
+HELPERS = "from cell_checks import Variables, assert_no_stderr, assert_prints, assert_shows, failing_as"
 NOSE = re.compile(r"\bnose\.tools\b")
 # A numeric constant, a tolerance, or a maker of assertions. Students may be meant to change other variables.
 FOR_CHECKING = re.compile(
@@ -54,6 +53,11 @@ class Flow:
                 self._add_tests(item, folder)
         self._helpers = next(steps(HELPERS, 0, folder))
         self._notebook = [step for step in self.steps if not step.case]
+        answers = {
+            name for step in self._notebook if step.is_answer and step.is_definition for name in step.binds
+        }
+        for step in (step for step in self.steps if step.case):
+            step.binds -= answers  # a test that replaces an answer puts it back
         if lab.tests_are_cells:
             self._keep_what_the_notebook_needs()
 
@@ -120,6 +124,9 @@ class Flow:
         own = [step for step in self.steps if step.case is case]
         wanted, found = needed(step.node for step in own), Needs()
         before = self._before(question, case)
+        case.is_partial = case.is_partial and _may_return_a_value(own[-1], [*before, *own])
+        if case.is_partial:
+            found.imports["credit_for"] = "from cell_checks import credit_for"
         for index in reversed(range(len(before))):
             step = before[index]
             is_tests = bool(step.case) and not (step.is_kept and step.question is not question)
@@ -159,7 +166,9 @@ class Flow:
                 if isinstance(node, ast.Constant) and (binder := _binder(node.value, notebook))
             }
         deleted = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)}
-        replaced = {name for step in own if step.case and not step.is_import for name in step.binds} | deleted
+        replaced = {
+            name for step in own if step.case and not step.is_import for name in stored_names(step.node)
+        } | deleted
         reached = _reached([*found.taken, *found.looked_up], notebook)
         is_felt = any(replaced & step.uses_when_called for step in reached) and self._lab.tests_are_cells
         has_star = any(isinstance(node, ast.alias) and node.name == "*" for node in nodes)
@@ -188,6 +197,15 @@ def _leaves_the_check_to(step: Step, taken: dict[str, Step | None]) -> bool:
     """Whether it calls given code that asserts. In a sealed test, that would be the student's copy."""
     binders = (taken.get(name) for name in step.uses)
     return any(b and b.is_definition and not b.is_answer and CHECKS.search(b.text) for b in binders)
+
+
+def _may_return_a_value(expression: Step, earlier: list[Step]) -> bool:
+    """Unless it calls a function that is seen to return none."""
+    function = _binder(expression.text.partition("(")[0], earlier)
+    is_call = isinstance(getattr(expression.node, "value", None), ast.Call)
+    if not (is_call and function and isinstance(function.node, ast.FunctionDef)) or function.is_answer:
+        return True
+    return any(isinstance(node, ast.Return) and node.value for node in ast.walk(function.node))
 
 
 def _changes_own(step: Step, wanted: set[str], earlier: list[Step]) -> bool:

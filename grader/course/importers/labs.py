@@ -17,7 +17,7 @@ class Case:
     code: str
     hidden: bool = False
     weight: float = 1
-    is_partial: bool = False
+    is_partial: bool = False  # its last expression may give its score
     title: str = ""
 
 

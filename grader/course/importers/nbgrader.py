@@ -37,7 +37,7 @@ IDLE = re.compile(
     r"run_line_magic\('(?:matplotlib|config|(?:re)?load_ext|autoreload|timeit|pip)')).*\n?",
     re.MULTILINE,
 )
-RETURNS_NOTHING = re.compile(r"assert\w*|print|display|show|eq_|ok_")
+RETURNS_NOTHING = re.compile(r"assert\w*|print|display|show|eq_|ok_|append|fit|seed|backward")
 
 
 def is_source(notebook: Notebook) -> bool:
@@ -146,7 +146,8 @@ class _Reader:
         has_hidden = any(not is_comment(line) for p in parts if isinstance(p, Answer) for line in p.solution)
         if has_hidden and any(not _is_text(node) for node in statements):
             self._open.cases.append(Case(name, cell.number, _strict(code), weight=0, title=title))
-        code, is_partial = _with_credit(_strict(_plain(whole)), points)
+        code = _strict(_plain(whole))
+        is_partial = bool(points) and _may_show_a_number(code)
         self._open.cases.append(Case(name, cell.number, code, has_hidden, points, is_partial, title))
         if all(map(_is_text, ast.parse(code).body)):
             self.lab.note(cell.number, f"{id} tests nothing, so everyone earns its points.")
@@ -186,13 +187,11 @@ def _strict(code: str) -> str:
     return f"with assert_no_stderr():\n{indented(body)}{end}"
 
 
-def _with_credit(code: str, points: float) -> tuple[str, bool]:
+def _may_show_a_number(code: str) -> bool:
     """A number that a test cell shows is its score."""
-    before, value, text = split_last_expression(code)
+    value = split_last_expression(code)[1]
     is_no_number = isinstance(value, ast.Compare) or isinstance(getattr(value, "value", None), str)
-    if not value or not points or is_no_number or RETURNS_NOTHING.fullmatch(called_name(value)):
-        return code, False
-    return f"{before}credit_for({text}, out_of={points:g})", True
+    return bool(value and not is_no_number and not RETURNS_NOTHING.fullmatch(called_name(value)))
 
 
 def read(path: Path, notebook: Notebook) -> Lab:

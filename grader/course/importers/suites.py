@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from grader.course.importers.draft import Trial
 from grader.course.importers.flow import Needs
-from grader.course.importers.labs import Case, indented, literal
+from grader.course.importers.labs import Case, indented, literal, split_last_expression
 from grader.program.statements import stored_names
 
 RESERVED = ("test", "Test", "pytest", "setup", "teardown", "student")  # pytest acts on such a module's names
@@ -61,6 +61,9 @@ def _without_docstring(code: str) -> str:
 def _body(test: CellTest, shared: dict[str, str]) -> str:
     code = _without_docstring(test.case.code)
     code = code if ast.parse(code).body else f"{code}\npass".lstrip("\n")
+    if test.case.is_partial:
+        before, _, value = split_last_expression(code)
+        code = f"{before}credit_for({value}, out_of={test.case.weight:g})"
     is_cell = test.level == AS_CELL
     imports = [text for name, text in sorted(test.needs.imports.items()) if is_cell or name not in shared]
     copied = [
