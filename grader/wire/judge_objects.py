@@ -2,7 +2,7 @@
 
 import io
 import pickle
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from types import MethodType, ModuleType
 from typing import Any
 
@@ -14,12 +14,8 @@ from grader.wire.origins import NAMED, is_authored, module_of, package_of
 COPIED = {"numpy", "torch", "scipy", "pandas", "sklearn", "pytz", "dateutil"}
 COPIED |= {"collections", "datetime", "decimal", "fractions", "math", "_operator", "pathlib", "re", "array"}
 ATOMS = {str, bytes, bool, int, float, type(None), tuple}
-MODULE_STATE: tuple[str, ...] = (
-    "training",
-    "_parameters",
-    "_buffers",
-    "_modules",
-)  # which a module's twin keeps in step
+SCALARS = {str, bool, int, float, type(None)}
+MODULE_STATE = ("training", "_parameters", "_buffers", "_modules")  # which a module's twin keeps in step
 LEARNT = ("state", "param_groups", "last_epoch", "_step_count", "_last_lr", "best", "num_bad_epochs")
 # Of the attributes that the test's author did not write, these show nothing and reach nothing.
 NAMES = {"__name__", "__qualname__", "__doc__"}
@@ -41,6 +37,14 @@ OF_MODULES = {"forward", "register_forward_hook", "register_forward_pre_hook", "
 
 def _is_module(value: Any) -> bool:
     return not issubclass(type(value), type) and hasattr(type(value), "register_forward_hook")
+
+
+def layer_settings(layer: Any, attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that the twin of one of torch's own layers keeps in step too, such as a dropout's `p`."""
+    if not type(layer).__module__.startswith("torch.nn.modules."):
+        return {}
+    public = (name for name in attributes if name[0] != "_" and not hasattr(type(layer), name))
+    return {name: attributes[name] for name in public if type(attributes[name]) in SCALARS}
 
 
 def _is_spy(attribute: tuple[str, Any]) -> bool:
@@ -117,7 +121,8 @@ def fingerprint(value: Any, apart: Collection[int]) -> bytes | None:
     """It changes when a copied object does, except in the parts with these ids."""
     if _is_module(value) or _learnt(value):
         state = value.__getstate__() if hasattr(value, "__getstate__") else vars(value)
-        value = [(name, item) for name, item in state.items() if name not in MODULE_STATE + LEARNT]
+        in_step = {*MODULE_STATE, *LEARNT, *layer_settings(value, state)}
+        value = [(name, item) for name, item in state.items() if name not in in_step]
         value = [(name, item) for name, item in value if not isinstance(item, dict | set) or item]
     try:
         return _pickle(value, lambda part: id(part) if id(part) in apart or stands_in(part) else None)

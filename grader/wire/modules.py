@@ -9,7 +9,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from grader.wire.handles import METHODS, SPECIAL, Remote, special_names
-from grader.wire.judge_objects import OF_MODULES
+from grader.wire.judge_objects import OF_MODULES, layer_settings
 from grader.wire.kinds import Container, Data, Parts, Peer, require
 
 LAYERS = {name: cls for name, cls in vars(nn).items() if isinstance(cls, type) and issubclass(cls, nn.Module)}
@@ -98,7 +98,7 @@ class Modules(Container):
     def read(self, value: Any) -> tuple[Data, Parts]:
         own, parts = vars(value), []
         cls: Any = type(value)
-        data = [_describe_class(cls), bool(own.get("training", True))]
+        data = [_describe_class(cls), bool(own.get("training", True)), layer_settings(value, own)]
         for slot in SLOTS:
             data.append([*(members := own.get(slot, {}))])
             parts += members.values()
@@ -116,8 +116,9 @@ class Modules(Container):
             name, layer, overridden = data[0]
             cls = _shell_class(name[:100], layer, tuple(overridden), value._wire.is_judge)
             object.__setattr__(value, "__class__", cls)
-        vars(value)["training"], remaining = bool(data[1]), iter(parts)
-        for slot, names, cls in zip(SLOTS, data[2:], (Tensor, Tensor, nn.Module), strict=True):
+        vars(value).update(layer_settings(value, data[2]), training=bool(data[1]))
+        remaining = iter(parts)
+        for slot, names, cls in zip(SLOTS, data[3:], (Tensor, Tensor, nn.Module), strict=True):
             members = {name: next(remaining) for name in names}
             require(
                 all(isinstance(name, str) and isinstance(part, cls | None) for name, part in members.items())
