@@ -4,6 +4,7 @@ import getpass
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,12 +12,12 @@ from msgspec.structs import replace
 from grader.errors import InputError
 from grader.gradebook.database import Conflict, now
 from grader.gradebook.grades import Overview
-from grader.gradebook.marks import Adjustment, Kind, in_force
+from grader.gradebook.marks import Adjustment, Kind, has_paragraphs_of, in_force
 from grader.gradebook.store import Gradebook
-from grader.lms.matching import finder
-from grader.lms.roster import FIRST_NAMES, IDS, LAST_NAMES, NAMES
+from grader.lms.roster import FIRST_NAMES, LAST_NAMES
 from grader.lms.sheet import Sheet, parse_number, read_sheet, squash
 from grader.lms.student import Student
+from grader.lms.subjects import WHO, Subjects
 from grader.lms.times import parse_time
 
 KINDS: tuple[Kind, ...] = ("score", "bonus", "comment", "due", "submitted", "excused")  # `adjust` takes these
@@ -84,9 +85,8 @@ def from_sheet(
     overview: Overview, students: list[Student], path: Path, question: str, reason: str
 ) -> list[Change]:
     """A blank cell changes nothing. `question` and `reason` serve the rows that have none."""
-    who = (*IDS, "student", *NAMES)
-    known = (*who, "question", "reason", *KINDS)
-    sheet, find = read_sheet(path, known, who), finder(students)
+    known = (*WHO, "question", "reason", *KINDS)
+    sheet = read_sheet(path, known, WHO)
     columns = {title: sheet.columns(title) for title in ("question", "reason", *KINDS)}
     if not any(columns[kind] for kind in KINDS):
         raise InputError(f"{path} needs at least one of these columns: {', '.join(KINDS)}.")
@@ -101,7 +101,7 @@ def from_sheet(
             raise InputError(
                 f"{path} has a column {title!r}. Remove it, or call it one of: {', '.join(absent)}."
             )
-    columns_of_student = sheet.columns(*who)
+    subjects = Subjects(sheet, students)
     last_row = max(sheet.body(), default=0)
     changes: dict[tuple[str, Kind, str], Change] = {}
     for row in sheet.body():
@@ -109,11 +109,11 @@ def from_sheet(
             cells = {title: sheet.cell(row, found) for title, found in columns.items()}
             if not (values := {kind: cells[kind] for kind in KINDS if cells[kind]}):
                 continue
-            if squash(named := sheet.cell(row, columns_of_student)) == "total" and row == last_row:
+            if row == last_row and subjects.is_total(row):
                 continue
-            student = find(named)
             about, why = cells["question"] or question, cells["reason"] or reason
-            for _, new in requested(overview, student, about, values, why):
+            asked = (requested(overview, student, about, values, why) for student in subjects.of(row))
+            for student, new in chain.from_iterable(asked):
                 _, first = changes.setdefault((student.id, new.kind, new.question), (student, new))
                 if first.value != new.value:
                     raise InputError(f"An earlier row gives {student.label} another {new.kind}.")
@@ -131,16 +131,22 @@ def refuse_conflicts(book: Gradebook, overview: Overview, changes: list[Change])
     """Whoever filled in a sheet may not have seen the earlier decisions, so it replaces none unasked."""
     conflicts = []
     for student, new in changes:
-        answer = book.originals.answers_of(overview.name, student.fingerprint).get(new.question)
-        for old in in_force(book.history(overview.name, student.id)).values():
-            if _is_lost(old, new) and not (old.kind != "comment" and old.is_of_other_work(student, answer)):
-                what = f"{new.question} {new.kind}".strip()
-                was = "rubric items" if old.kind == "item" else repr(old.value)
-                conflicts.append(
-                    f"  {student.label}, {what}: {was} from {old.author} ({old.at}); "
-                    f"the sheet has {new.value or WITHDRAW!r}"
-                )
-                break
+        answers = book.originals.answers_of(overview.name, student.fingerprint)
+        current = {
+            key: old
+            for key, old in in_force(book.history(overview.name, student.id)).items()
+            if old.kind == "comment" or not old.is_of_other_work(student, answers.get(old.question))
+        }
+        if new.key in current and current[new.key].value == new.value:
+            continue
+        if old := next((old for old in current.values() if _is_lost(old, new)), None):
+            what = f"{old.question} {'score' if old.kind == 'item' else old.kind}".strip()
+            was = "rubric items" if old.kind == "item" else repr(old.value)
+            final = " as the final score" if _is_final_score(new) else ""
+            conflicts.append(
+                f"  {student.label}, {what}: {was} from {old.author} ({old.at}); "
+                f"the sheet has {new.value or WITHDRAW!r}{final}"
+            )
     if conflicts:
         if len(conflicts) > CONFLICTS_SHOWN:
             conflicts[CONFLICTS_SHOWN:] = [f"  and {len(conflicts) - CONFLICTS_SHOWN:,} more"]
@@ -148,10 +154,15 @@ def refuse_conflicts(book: Gradebook, overview: Overview, changes: list[Change])
         raise Conflict("\n".join(["The sheet would replace earlier decisions:", *conflicts, advice]))
 
 
+def _is_final_score(made: Adjustment) -> bool:
+    return made.kind == "score" and not made.question and bool(made.value)
+
+
 def _is_lost(old: Adjustment, new: Adjustment) -> bool:
     if old.key == new.key:
-        is_kept = old.value in new.value if new.kind == "comment" else old.value == new.value
-        return not is_kept
+        return not (new.kind == "comment" and has_paragraphs_of(new.value, old.value))
+    if _is_final_score(new):
+        return old.kind in ("item", "score", "bonus")
     return (old.kind, new.kind) == ("item", "score") and old.question == new.question and bool(new.value)
 
 

@@ -124,3 +124,9 @@ def marked(question: QuestionResult, mark: Mark) -> tuple[QuestionResult, Mark]:
     status: Literal["passed", "failed"] = "passed" if score >= question.max_score else "failed"
     tests = [test for test in question.tests if test.status not in UNSETTLED]
     return replace(question, score=score, status=status, tests=tests, message=message), mark
+
+
+def has_paragraphs_of(comment: str, other: str) -> bool:
+    """Whether the comment says all that the other does. "incorrect" does not say "correct"."""
+    ours, theirs = ({line.strip() for line in text.splitlines()} for text in (comment, other))
+    return theirs - {""} <= ours

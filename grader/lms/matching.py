@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from grader.errors import InputError
 from grader.lms.sheet import squash
 from grader.lms.student import Student
-from grader.lms.teams import Teams, letters, team
+from grader.lms.teams import Team, Teams, letters, team
 
 # Their downloads and sheets share an id, which means nothing anywhere else.
 OWN_IDS = ("Canvas", "Moodle")
@@ -158,27 +158,59 @@ def class_list(roster: list[Student], handed_in: list[Student]) -> list[Student]
     return sorted(everyone.values(), key=lambda person: person.id)
 
 
-def finder(students: list[Student]) -> Callable[[str], Student]:
-    """Looks up the one student whom staff mean by an id, an alias or a name."""
-    indexes: list[dict[str, list[Student]]] = [defaultdict(list) for _ in range(3)]
-    for student in students:
-        for index, keys in zip(
-            indexes, ([student.id], _loose_ids(student), _spellings(student)), strict=True
-        ):
-            for key in set(keys):
-                index[key].append(student)
+class Finder:
+    """Looks up whom staff mean by an id, an alias or a name."""
 
-    def find(text: str) -> Student:
-        keys = text, loosely(text.removeprefix("#")), squash(text)
-        found = next((index[key] for index, key in zip(indexes, keys, strict=True) if key in index), [])
-        if not found:
-            advice = [f"Did you mean {id}?" for id in get_close_matches(text, indexes[0], 1)]
-            advice.append("For missing work, give `grader batch` a --roster.")
-            raise InputError(f"No student is called {text!r}. {' '.join(advice)}")
-        if len(found) > 1:
-            raise InputError(
-                f"{text!r} could be {' or '.join(student.label for student in found)}. Give the id."
+    def __init__(self, students: list[Student]) -> None:
+        self._ids = [student.id for student in students]
+        self._indexes: list[dict[str, list[Student]]] = [defaultdict(list) for _ in range(3)]
+        self._teams: dict[Team, list[Student]] = defaultdict(list)
+        for student in students:
+            # An LMS's number may be the university's number for someone else, so it does not come first.
+            exact = {student.id, student.label} - (
+                {student.id} if student.lms and student.id.isdigit() else set()
             )
-        return found[0]
+            for index, keys in zip(
+                self._indexes, (exact, _loose_ids(student), _spellings(student)), strict=True
+            ):
+                for key in set(keys):
+                    index[key].append(student)
+            if student.group:
+                self._teams[team(student.group)].append(student)
 
-    return find
+    def candidates(self, text: str) -> list[Student]:
+        keys = text, loosely(text.removeprefix("#")), squash(text)
+        return next((index[key] for index, key in zip(self._indexes, keys, strict=True) if key in index), [])
+
+    def members(self, text: str) -> list[Student]:
+        """Of the team with this name, unless a student has it."""
+        return [] if self.candidates(text) else self._teams.get(team(text), [])
+
+    def __call__(self, text: str, *others: str) -> Student:
+        """The one student whom all of these fit. One that fits nobody is passed over."""
+        named = {each: found for each in (text, *others) if (found := self.candidates(each))}
+        if not named:
+            raise InputError(f"No student is called {text!r}. {self._advice(text)}")
+        first, *rest = named.values()
+        common = [student for student in first if all(student in found for found in rest)]
+        if len(common) == 1:
+            return common[0]
+        if common:
+            raise InputError(f"{next(iter(named))!r} could be {_either(common)}. Give one of those in full.")
+        meanings = ", and ".join(f"{each!r} is {_either(found)}" for each, found in named.items())
+        raise InputError(f"It names different students: {meanings}. Rename any column that is your own.")
+
+    def _advice(self, text: str) -> str:
+        if members := self.members(text):
+            ids = ", ".join(student.id for student in members)
+            return f"It is a team: name each of {ids}, or the team in the `student` column of a --csv."
+        guesses = [f"Did you mean {id}?" for id in get_close_matches(text, self._ids, 1)]
+        return " ".join([*guesses, "For missing work, give `grader batch` a --roster."])
+
+
+def finder(students: list[Student]) -> Callable[[str], Student]:
+    return Finder(students)
+
+
+def _either(students: list[Student]) -> str:
+    return " or ".join(student.label for student in students)

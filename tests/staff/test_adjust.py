@@ -126,3 +126,52 @@ def test_one_bad_row_changes_nothing(desk, row, cause):
 def test_an_unknown_column_cannot_turn_a_questions_score_into_the_total(desk, title):
     sheet = desk.file("a.csv", f"student,{title},score\ns1,negate,1\n")
     assert repr(title) in desk.run("adjust", "a1", "--csv", sheet, *WHY, status=2)
+
+
+CANVAS_ROSTER = 'Student,ID,SIS User ID,Section\n"Oke, Ada",1,2,S\n"Lund, Bo",2,9000,S\n'
+
+
+@pytest.mark.parametrize(
+    ("sheet", "expected"),
+    [
+        ("ID,student,bonus\n9000,Ada Oke,1", "different students"),
+        ("ID,student,bonus\n9000,Adda Okee,1", "No student is called 'Adda Okee'"),
+        ("ID,first name,last name,bonus\n1,Bo,Lund,1", "different students"),
+        ("SIS User ID,bonus\n2,1", "could be 1 (Oke, Ada) or 2 (Lund, Bo)"),
+        ('Name,SIS User ID,bonus\n"Oke, Ada",2,1', {"1": 11, "2": 10}),
+        ("ID,student,email,bonus\n77,Ada Oke,ada@example.edu,1", {"1": 11, "2": 10}),
+        ("ID,name,bonus\n1,Ada M. Oke-Ray,1", {"1": 11, "2": 10}),
+        ('student,bonus\n"2 (Lund, Bo)",1', {"1": 10, "2": 11}),
+    ],
+)
+def test_every_cell_that_names_a_student_must_agree(desk, sheet, expected):
+    files = desk.under("okeada_1_71_", desk.right) | desk.under("lundbo_2_72_", desk.right)
+    roster = desk.file("r.csv", CANVAS_ROSTER)
+    desk.run("batch", "a1", desk.write("canvas", files), "--roster", roster, "--prune")
+    command = "adjust", "a1", "--csv", desk.file("a.csv", sheet), *WHY
+    if isinstance(expected, str):
+        assert expected in desk.run(*command, status=2)
+    else:
+        desk.run(*command)
+        assert desk.scores() == expected
+
+
+@pytest.mark.parametrize("earlier", [("-q", "negate", "--score", "2"), ("--bonus", "2")])
+def test_a_final_score_does_not_override_marks_unasked(desk, earlier):
+    desk.run("adjust", "a1", "s2", *earlier, *WHY)
+    command = "adjust", "a1", "--csv", desk.file("a.csv", "student,score\ns2,1\n"), *WHY
+    assert "'1' as the final score" in desk.run(*command, status=2)
+    assert desk.scores()["s2"] == 8
+    desk.run(*command, "--replace")
+    assert "0 adjustments recorded" in desk.run(*command)
+    assert desk.scores()["s2"] == 1
+
+
+@pytest.mark.parametrize(
+    ("new", "status"), [("It is incorrect", 2), ("not correct", 2), ("correct\n\nNeat", 0)]
+)
+def test_a_comment_is_kept_only_as_a_whole_paragraph(desk, new, status):
+    desk.run("adjust", "a1", "s2", "--comment", "correct", *WHY)
+    desk.run(
+        "adjust", "a1", "--csv", desk.file("a.csv", f'student,comment\ns2,"{new}"\n'), *WHY, status=status
+    )
