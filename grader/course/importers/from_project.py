@@ -35,7 +35,7 @@ class ProjectDraft(Draft):
         self._answer_files: list[str] = []
         try:
             self._compare()
-            spans = {file: self._answers(file) for file in self._answer_files}
+            spans = _told_apart({file: self._answers(file) for file in self._answer_files})
         except SyntaxError as error:
             raise InputError(f"{error.filename}:{error.lineno}: {error.msg}.") from None
         if not any(spans.values()):
@@ -162,9 +162,10 @@ class ProjectDraft(Draft):
 
     def _untested(self, questions: list[Question], file_of: dict[str, str]) -> list[Question]:
         """A file without tests still needs a question, or students would get the solution's."""
-        graded, found = {name for question in questions for name in question.names}, list[Question]()
+        called = {name for cases in self._tests.values() for case in cases for name in case.called}
+        found = list[Question]()
         self.notes += [
-            f"{file}: no test is about `{name}`." for name, file in file_of.items() if name not in graded
+            f"{file}: no test calls `{name}`." for name, file in file_of.items() if name not in called
         ]
         for file in (file for file in self._answer_files if all(q.file != file for q in questions)):
             if file in file_of.values():
@@ -190,6 +191,15 @@ class ProjectDraft(Draft):
             own_marks = [name for name in tests if not is_sealed[name] and name not in sent]
             found[file] = module.written(is_sealed, own_marks).encode()
         return found
+
+
+def _told_apart(spans: Spans) -> Spans:
+    """A name that two files have becomes `module.name`."""
+    counts = Counter(name for found in spans.values() for name in {name for _, _, name in found})
+    return {
+        file: [(a, b, name if counts[name] == 1 else f"{module_name(file)}.{name}") for a, b, name in found]
+        for file, found in spans.items()
+    }
 
 
 def _files(folder: Path, other: Path) -> dict[str, Path]:

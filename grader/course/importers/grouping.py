@@ -24,7 +24,10 @@ def _subject(cases: list[Traced]) -> str:
 
 
 def questions(tests: dict[str, list[Traced]], file_of: dict[str, str]) -> dict[str, Question]:
-    """Given each test function's cases and each answer's file. Returns the question of each function."""
+    """Given each test function's cases and each answer's file. Returns the question of each function.
+
+    An answer whose name has a dot cannot be among `definitions`, since those must be unique.
+    """
     subjects = {function: _subject(cases) for function, cases in tests.items()}
     for name, file in file_of.items():  # a file that no question names would not be graded
         if not any(file_of.get(subject) == file for subject in subjects.values()):
@@ -39,7 +42,7 @@ def questions(tests: dict[str, list[Traced]], file_of: dict[str, str]) -> dict[s
         id = unique_id(wanted, [question.id for question in by_subject.values()])
         points = list(keys.values()).count(key)
         by_subject[key] = Question(id, points, file_of.get(key) or next(iter(file_of.values())))
-        by_subject[key].definitions = [key] if key in file_of else []
+        by_subject[key].definitions = [key] if key in file_of and key.isidentifier() else []
     found = {function: by_subject[key] for function, key in keys.items()}
     _add_helpers(found, tests, file_of)
     _add_prerequisites(found, tests)
@@ -52,7 +55,7 @@ def questions(tests: dict[str, list[Traced]], file_of: dict[str, str]) -> dict[s
 def _add_helpers(found: dict[str, Question], tests: dict[str, list[Traced]], file_of: dict[str, str]) -> None:
     """An answer with no tests of its own joins the first question of its file that calls it."""
     for name, file in file_of.items():
-        if not any(name in question.names for question in found.values()):
+        if name.isidentifier() and not any(name in question.names for question in found.values()):
             callers = (found[f] for f, cases in tests.items() if any(name in case.called for case in cases))
             if question := next((q for q in callers if q.file == file and q.names), None):
                 question.definitions = [*question.names, name]

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from grader.course import markers
@@ -39,18 +39,18 @@ class Step:
     def is_definition(self) -> bool:
         return isinstance(self.node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
 
-    @property
+    @cached_property
     def is_assertion(self) -> bool:
         return any(
             isinstance(part, ast.Assert) or called_name(part).startswith("assert")
             for part in ([] if self.is_definition else ast.walk(self.node))
         )
 
-    @property
+    @cached_property
     def uses_when_called(self) -> set[str]:
         return needed_when_called([self.node])
 
-    @property
+    @cached_property
     def changes(self) -> set[str]:
         """The objects that it may change in place: `x[0] = 1`, `x.size = 2`, `x.fit()` or `shuffle(x)`."""
         found: list[ast.AST] = []
