@@ -60,6 +60,7 @@ class Manifest(Struct, forbid_unknown_fields=True, omit_defaults=True):
     given: list[str] = []
     secret: list[str] = []  # files that are withheld, wherever they lie
     before_each_cell: str = ""  # code that grading runs in a notebook, such as a seed
+    notebook: bool = True  # whether students also get the answer files as one notebook
     in_worker: bool = False
     limits: dict[str, float] = {}
 

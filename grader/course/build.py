@@ -40,7 +40,9 @@ def student_files(assignment: Assignment, hidden_points: dict[str, float], url: 
     )
     # One namespace cannot hold a package, and an author's own notebook needs no other.
     has_own = f"{assignment.name}.ipynb" in assignment.notebooks
-    if not (has_own or any("/" in file or is_notebook(file) for file in assignment.answer_files)):
+    if assignment.manifest.notebook and not (
+        has_own or any("/" in file or is_notebook(file) for file in assignment.answer_files)
+    ):
         files[f"{assignment.name}.ipynb"] = notebook.notebook(assignment, url)
     return files
 

@@ -8,6 +8,7 @@ from grader.course import markers
 from grader.course.assignment import Assignment
 from grader.course.importers import sources
 from grader.course.importers.differences import marked
+from grader.course.importers.sealing import without
 from grader.errors import InputError
 from grader.submission.model import Submission
 
@@ -209,3 +210,25 @@ def test_a_marked_file_is_the_solution_and_its_stub_the_starter(starter, solved)
     text = marked(starter, solved)
     assert code(markers.stub(text, "a.py")) == code(starter)
     assert code(text) == code(solved.replace("Secretly", "Do it"))
+
+
+def test_a_test_whose_data_the_starter_lacks_is_kept_as_a_hidden_one():
+    starter = "CASES = [1]\ndef test_a():\n    assert f(CASES)\ndef test_b():\n    assert f([])\n"
+    assert without(starter, starter) == ""
+    hidden = without(starter.replace("[1]", "[1, 2]"), starter)
+    assert hidden == "CASES = [1, 2]\ndef test_a():\n    assert f(CASES)\n"
+
+
+def test_a_project_need_not_fit_in_one_notebook(tmp_path, grader):
+    for version, answer in ("solved", "1"), ("starter", "# fill in"):
+        (tmp_path / version).mkdir()
+        for name in "ab":
+            (tmp_path / version / f"{name}.py").write_text(
+                f"def f():\n    x = {answer}\n    return x, '{name}'\n"
+            )
+            (tmp_path / version / f"test_{name}.py").write_text(
+                f"import {name}\ndef test_f():\n    assert {name}.f()\n"
+            )
+    assert grader("import", tmp_path / "solved", "--starter", tmp_path / "starter")[0] == 0
+    assert list(Assignment.load(Path("solutions/solved")).questions) == ["a_f", "b_f"]
+    assert grader("build")[0] == 0

@@ -54,7 +54,11 @@ class ProjectDraft(Draft):
             file for file in self._files if file not in self._starter and file not in self._answer_files
         ]
         self.manifest = Manifest(
-            name, questions, given=by_folder(given, self._files), secret=by_folder(secret, self._files)
+            name,
+            questions,
+            given=by_folder(given, self._files),
+            secret=by_folder(secret, self._files),
+            notebook=False,
         )
 
     def _text(self, file: str) -> str:

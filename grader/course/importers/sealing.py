@@ -1,6 +1,7 @@
 """Rewrite a test module so that it takes the answers from `student`, rather than importing them."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -130,12 +131,33 @@ def _imports_from(node: ast.stmt, packages: Collection[str]) -> bool:
     return isinstance(node, ast.Import) and all(a.name.partition(".")[0] in packages for a in node.names)
 
 
+def _pieces(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
+    """Its statements, with each class's in place of the class, and that class's name."""
+    for node in tree.body:
+        yield from (
+            ((node.name, part) for part in node.body) if isinstance(node, ast.ClassDef) else [("", node)]
+        )
+
+
+def _is_test(node: ast.stmt) -> bool:
+    return isinstance(node, Function) and node.name.startswith("test")
+
+
 def without(text: str, others: str) -> str:
-    """This test module, less the tests that the other has too. Empty if none is left."""
-    theirs = {name: ast.dump(node) for name, node in functions(ast.parse(others))}
-    tree = ast.parse(text)
-    tests = {name: node for name, node in functions(tree) if node.name.startswith("test")}
-    same: list[ast.stmt] = [node for name, node in tests.items() if theirs.get(name) == ast.dump(node)]
+    """This test module, less the tests that the other has too, with the same data. Empty if none is left."""
+    theirs = {(owner, ast.dump(node)) for owner, node in _pieces(ast.parse(others))}
+    pieces, changed = list(_pieces(tree := ast.parse(text))), set[str]()
+
+    def differs(owner: str, node: ast.stmt) -> bool:
+        words = {owner, *re.findall(r"\w+", ast.unparse(node))}
+        return (owner, ast.dump(node)) not in theirs or not changed.isdisjoint(words)
+
+    for _ in range(2):  # a helper may rest on a table further down
+        for owner, node in pieces:
+            if not (_is_test(node) or isinstance(node, ast.Import | ast.ImportFrom)) and differs(owner, node):
+                changed |= {owner} if owner else set(stored_names(node)) or {n.id for n in _names([node])}
+    tests = [(owner, node) for owner, node in pieces if _is_test(node)]
+    same = [node for owner, node in tests if not differs(owner, node)]
     if len(same) == len(tests):
         return ""
     emptied = [n for n in tree.body if isinstance(n, ast.ClassDef) and all(part in same for part in n.body)]
