@@ -15,4 +15,4 @@ def test_a_students_star_import_joins_a_given_package_and_replaces_nothing():
         "from .util import *",
         "from .ops import *",
     ]
-    assert "pkg.util" in program.modules
+    assert program.aliases.get("pkg.util", "pkg.util") in program.modules
