@@ -9,6 +9,7 @@ from grader.gradebook.adjustments import Change
 from grader.gradebook.database import Conflict
 from grader.gradebook.marks import GIVEN, Adjustment, Kind
 from grader.gradebook.piles import Entry, Pile
+from grader.text import counted
 
 REASON = "marked in the browser"
 
@@ -115,7 +116,17 @@ def undone(pile: Pile, first: int, last: int, author: str) -> list[Change]:
     return changes
 
 
+def check_unused(pile: Pile, item: str) -> None:
+    """Undoing the adding of an item must not take it from those who have been given it since."""
+    given = [
+        made for entry in pile.entries for made in entry.made if made.kind == "item" and made.part == item
+    ]
+    if given:
+        markers = " and ".join(sorted({made.author for made in given}))
+        raise Conflict(f"{markers} gave that item to {counted(len(given), 'answer')}, so it stays.")
+
+
 def record(pile: Pile, changes: list[Change], author: str) -> list[Adjustment]:
-    if pile.task.manual and any(made.kind == "item" for _, made in changes):
+    if pile.task.manual and any(made.kind == "item" and made.value for _, made in changes):
         pile.book.rubrics.fix_start(pile.overview.name, pile.question, author)
     return adjustments.store(pile.book, pile.overview, changes, author)

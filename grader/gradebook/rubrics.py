@@ -57,6 +57,15 @@ class Rubric:
         worths = [item.points for item in self.items.values()]
         return min(worths, default=0) < 0 and max(worths) <= 0
 
+    @property
+    def has_start(self) -> bool:
+        """Items worth 0 do not tell where the count starts: one may say "Correct", or "No answer"."""
+        return START in self.latest or any(item.points for item in self.items.values())
+
+    @property
+    def can_score(self) -> bool:
+        return self.counts_down or any(item.points > 0 for item in self.items.values())
+
 
 class Rubrics:
     def __init__(self, db: sqlite3.Connection) -> None:
@@ -90,7 +99,12 @@ class Rubrics:
 
     def fix_start(self, assignment: str, question: str, author: str) -> None:
         """Once an answer has an item, no new item may turn the count round and so change its score."""
-        if START not in (rubric := self.of(assignment, question)).latest:
+        if not (rubric := self.of(assignment, question)).has_start:
+            raise InputError(
+                "An item worth 0 could mean full marks or none. "
+                "Under the rubric, choose where the count starts. Then give the item."
+            )
+        if START not in rubric.latest:
             self._add(
                 assignment, question, Item(START, FULL_MARKS if rubric.counts_down else ZERO, 0), author
             )

@@ -60,6 +60,7 @@ class RubricEditing(Asking, kw_only=True):
     text: str
     points: str = ""
     seen: int = 0
+    is_undo: bool = False
 
 
 T = TypeVar("T", bound=Asking)
@@ -243,7 +244,7 @@ def undo(assignment: str, question: str) -> Response:
 @routes.post(f"{QUESTION}/rubric")
 def rubric(assignment: str, question: str) -> Response:
     """Add, change or remove an item, and so the score of everyone who has it."""
-    asked, pile = _asked(RubricEditing), pile_of(assignment, question)
+    asked = _asked(RubricEditing)
     if (
         asked.text not in (ZERO, FULL_MARKS)
         if asked.item == START
@@ -251,7 +252,11 @@ def rubric(assignment: str, question: str) -> Response:
     ):
         raise InputError("An item needs some text.")
     item = Item(asked.item, asked.text, parse_number(asked.points.strip() or "0"))
-    edit = g.book.rubrics.edit(assignment, question, item, asked.seen, g.marker)
+    with g.book.transaction():
+        pile = pile_of(assignment, question)
+        if asked.is_undo and not asked.text:
+            edits.check_unused(pile, asked.item)
+        edit = g.book.rubrics.edit(assignment, question, item, asked.seen, g.marker)
     pile.reread([])
     holders = [
         e for e in pile.entries if any(m.kind == "item" and edit.item in (m.part, START) for m in e.made)

@@ -139,6 +139,56 @@ def test_items_comments_and_undo(app, open_tab):
     assert tab.page.url.endswith(app.key("copy-1"))
 
 
+def type_ahead(tab, *keys):
+    """All the keys are typed before the app gives its first reply."""
+    waiting = []
+    tab.page.route("**/next", lambda route: waiting.append(route), times=1)
+    for key in keys:
+        tab.page.keyboard.press(key)
+    while not waiting:
+        tab.page.wait_for_timeout(10)
+    assert tab.page.evaluate("document.querySelector('#panel').inert")
+    waiting[0].continue_()
+    return tab.press()
+
+
+def test_keys_typed_during_a_move_go_to_the_answer_that_it_leads_to(app, open_tab):
+    order = sorted(app.grades(), key=app.key)
+    tab = open_tab().go(app.url("why", order[0]))
+    keys = "s3\nns1\nncup\b\bgood 1\nnaNeat\t0.5\n"
+    type_ahead(tab, *({"\b": "Backspace", "\t": "Tab"}.get(key, key) for key in keys))
+    assert app.scores("why") == {order[0]: 3, order[1]: 1, order[3]: 0.5}
+    assert {id: g.comments for id, g in app.grades().items() if g.comments} == {order[2]: {"why": "good 1"}}
+
+
+def test_keys_typed_after_a_move_that_fails_go_nowhere(app, open_tab):
+    tab = open_tab().go(app.url("why", "essay"))
+    tab.page.evaluate("performance.now = () => 0")  # so that no slowness counts as a pause in the typing
+    tab.press(*"s9\nn").press(*"s2\n")
+    assert (app.scores("why"), tab.text("#news")) == ({}, "The keys that you typed ahead were ignored.")
+    tab.page.evaluate("performance.now = () => 1001")
+    tab.press(*"s2\n")
+    assert app.scores("why") == {"essay": 2}
+
+
+def test_an_item_worth_nothing_gives_no_score_until_the_start_is_known(app, open_tab):
+    tab = open_tab().go(app.url("report", "essay")).press(*"aCorrect\n")
+    assert "choose where the count starts" in tab.text("#problem") and app.scores("report") == {}
+    tab.page.click("text=Count from full marks")
+    tab.press("1").go(app.url("report", "blank")).press(*"aNo labels", "Tab", *"-1\n")
+    assert app.scores("report") == {"essay": 3, "blank": 2}
+    tab.page.click("text=Count from zero")
+    assert "none of them adds points" in tab.press().text("#start")
+
+
+def test_undo_takes_no_item_from_another_markers_answers(app, open_tab):
+    tab = open_tab().go(app.url("centre", "copy-1")).press(*"aClose", "Tab", *"0.5\n")
+    (other := app.seat("centre", "Second")).open("copy-2")
+    other.give(app.items("centre")[0])
+    assert "Second gave that item to 1 answer" in tab.press("u", "u").text("#problem")
+    assert [app.scores("centre")[id] for id in ("copy-1", "copy-2")] == [1, 1.5]
+
+
 def test_a_second_marker_is_shown_a_conflict_and_loses_no_text(app, open_tab):
     first = open_tab()
     first.page.goto(app.url())

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from grader.gradebook import Overview, open_gradebook
@@ -55,16 +53,6 @@ class Class:
 def klass(tmp_path):
     with open_gradebook(tmp_path / "grades", create=True) as book:
         yield Class(book)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("no chromium on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -10,8 +10,16 @@ const tell = (news) => ($("#news").textContent = news);
 
 // Steps run in order, so keys can be typed ahead. After a failure, those that were waiting are dropped.
 const steps = [];
-export async function enqueue(step) {
-  if (steps.push(step) > 1) return;
+let running;
+
+// Resolves once no step is left, to whether they all succeeded.
+export function enqueue(step) {
+  if (steps.push(step) === 1) running = runSteps();
+  return running;
+}
+
+async function runSteps() {
+  let hasFailed = false;
   document.body.ariaBusy = "true";
   try {
     for (; steps.length; steps.shift()) await steps[0]();
@@ -19,9 +27,11 @@ export async function enqueue(step) {
     Object.assign($("#problem"), { textContent: error.message, hidden: false });
     tell("");
     steps.length = 0;
+    hasFailed = true;
   }
   sessionStorage.setItem(here, JSON.stringify({ undos, trail }));
   document.body.ariaBusy = "false";
+  return !hasFailed;
 }
 
 async function ask(action, body = {}) {
@@ -42,7 +52,6 @@ async function visit(action, key, isOnward = true) {
   const hasMoved = isOnward && view.key !== before;
   if (hasMoved && before) trail.push(before);
   history[hasMoved ? "pushState" : "replaceState"](null, "", `#${view.key}`);
-  if (!document.activeElement.matches("input, textarea")) $("#paper").focus();
 }
 
 const hasUnsaved = () => all("[data-kind]").some(isUnsaved);
@@ -56,13 +65,13 @@ export const next = () => leave("next", view.key, true);
 export const back = () => (trail.length ? leave("open", trail.at(-1), false).then(() => trail.pop()) : tell("This is where you began."));
 export const toggleNames = () => view.key && ask("open", { names: (view.names = !view.names) });
 
-function followAddress() {
-  const key = location.hash.slice(1);
-  $("#paper").focus(); // which stores what was being typed
-  enqueue(() => visit(key ? "open" : "next", key, false));
-}
+export const openKey = () => view.key;
 
-export function start() {
+export function start(move) {
+  function followAddress() {
+    const key = location.hash.slice(1);
+    move(() => visit(key ? "open" : "next", key, false));
+  }
   window.onpopstate = followAddress;
   window.onpageshow = ({ persisted }) => persisted && followAddress();
   window.onpagehide = () => post(`${here}/leave`, view, { keepalive: true }).catch(() => {});
@@ -92,7 +101,7 @@ export async function mark(body, action = "mark") {
 
 export async function editRubric(wanted, before) {
   const { item, number } = await change("rubric", wanted);
-  undos.push({ action: "rubric", body: { ...before, item, seen: number, key: view.key }, replaced: wanted.seen });
+  undos.push({ action: "rubric", body: { ...before, item, seen: number, is_undo: true, key: view.key }, replaced: wanted.seen });
   return item;
 }
 
@@ -108,10 +117,9 @@ export async function undo() {
 
 // Text stays marked as unsaved until its turn comes, so a failure of this or an earlier step loses none of it.
 export function store(field) {
-  const edit = { ...field.dataset, value: field.value }, key = view.key;
+  const edit = { ...field.dataset, value: field.value };
   const fieldNow = () => all("[data-kind]").find(({ dataset }) => dataset.kind === edit.kind && dataset.part === edit.part);
   enqueue(async () => {
-    if (view.key !== key) await visit("open", key);
     const sent = fieldNow() ?? field, before = sent.defaultValue;
     sent.defaultValue = edit.value;
     try {

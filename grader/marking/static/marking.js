@@ -1,13 +1,15 @@
 // Turn keys and clicks into actions.
-import { back, editRubric, enqueue, mark, next, start, store, toggleNames, undo } from "./actions.js";
+import { back, editRubric, enqueue, mark, next, openKey, start, store, toggleNames, undo } from "./actions.js";
 import { isUnsaved, lineComment } from "./paper.js";
 import { $ } from "./requests.js";
+import { hold, holdUntil, isField, isMoving, stopIgnoring } from "./typeahead.js";
 
-const STEPS = { n: next, ArrowRight: next, p: back, ArrowLeft: back, u: undo, w: toggleNames, "?": () => $("#keys").showModal() };
+const MOVES = { n: next, ArrowRight: next, p: back, ArrowLeft: back };
+const STEPS = { w: toggleNames, "?": () => $("#keys").showModal() };
 const FIELDS = { a: "#text-new", c: "#comment", s: "#score" };
 const markItem = (part, isGiven) => mark({ edit: { kind: "item", part, value: isGiven ? "given" : "" } });
 
-// The button is looked up when its turn comes, since an earlier step may have moved on to another answer.
+// The button is looked up when its turn comes, since an earlier step may have redrawn the panel.
 const pressInPanel = (selector) => enqueue(() => {
   const button = $(`#panel ${selector}`);
   if (!button) return;
@@ -16,8 +18,17 @@ const pressInPanel = (selector) => enqueue(() => {
   return likeness ? mark({ likeness, keys: keys.split(" ") }, "share") : mark({});
 });
 
+// A step that may open another answer. If it `mustLeave` and opens none, keys typed ahead have nowhere to go.
+function move(step, mustLeave = false) {
+  const before = openKey(), hasLeft = () => ![before, ""].includes(openKey());
+  $("#paper").focus(); // which stores what was being typed
+  holdUntil(enqueue(step).then((isDone) => isDone && (!mustLeave || hasLeft())), handle);
+}
+
 function press(key) {
-  if (Object.hasOwn(STEPS, key)) enqueue(STEPS[key]);
+  if (Object.hasOwn(MOVES, key)) move(MOVES[key], true);
+  else if (key === "u") move(undo);
+  else if (Object.hasOwn(STEPS, key)) enqueue(STEPS[key]);
   else if (/^[\dgfk]$/.test(key)) pressInPanel(`[data-key="${key}"]`);
   else if (Object.hasOwn(FIELDS, key)) {
     const field = $(FIELDS[key]);
@@ -27,7 +38,7 @@ function press(key) {
   return true;
 }
 
-function pressInField({ key, shiftKey, target: field }) {
+function pressInField({ key, shiftKey }, field) {
   if (key === "Escape") {
     field.value = field.defaultValue;
     field.form?.reset();
@@ -50,21 +61,27 @@ function submitItem(form, text) {
   });
 }
 
-document.onkeydown = (event) => {
-  if ($("#keys").open || event.isComposing) return;
+function handle(event) {
+  if (event.isClick) return press(event.key);
   const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.repeat);
-  if (event.target.matches("input, textarea") ? pressInField(event) : isPlain && press(event.key)) event.preventDefault();
+  return isField(document.activeElement) ? pressInField(event, document.activeElement) : isPlain && press(event.key);
+}
+
+document.onkeydown = (event) => {
+  if (!$("#keys").open && !event.isComposing && (hold(event) || handle(event))) event.preventDefault();
 };
+
+document.onpointerdown = stopIgnoring;
 
 document.onclick = ({ target }) => {
   const button = target.closest("button"), data = button?.dataset;
   if (!button) return;
   if (button.matches(".item")) pressInPanel(`.item[data-item="${data.item}"]`);
-  else if (data.key) press(data.key);
+  else if (data.key) (isMoving() ? hold({ key: data.key, isClick: true }) : press(data.key));
   else if (button.matches(".number")) lineComment(button.parentNode).focus();
   else if ("remove" in data) submitItem(button.form, "");
   else if ("unremark" in data) enqueue(() => mark({ edit: { kind: "line", part: button.closest(".remarked").dataset.location, value: "" } }));
-  else if (button.id === "start") enqueue(() => editRubric({ item: data.item, text: data.to, seen: Number(data.seen) }, { text: data.from }));
+  else if (button.matches(".start")) enqueue(() => editRubric({ item: data.item, text: data.to, seen: Number(data.seen) }, { text: data.from }));
   else if (data.edit) {
     const form = document.getElementById(`form-${data.edit}`);
     form.hidden = !form.hidden;
@@ -79,4 +96,4 @@ document.onsubmit = (event) => {
 };
 
 document.addEventListener("focusout", ({ target }) => target.dataset?.kind && isUnsaved(target) && store(target));
-start();
+start(move);

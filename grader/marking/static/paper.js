@@ -37,7 +37,7 @@ export function drawAnswer(html) {
 // What the marker is typing outlives the drawing.
 export function drawPanel(html, isSameAnswer) {
   const focused = document.activeElement, fields = all("#panel :is(input, textarea)");
-  const kept = fields.filter((field) => field === focused || (isSameAnswer && isUnsaved(field)));
+  const kept = fields.filter((field) => isSameAnswer && (field === focused || isUnsaved(field)));
   retire(fields);
   $("#panel").innerHTML = html;
   for (const old of kept) {
