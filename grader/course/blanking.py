@@ -30,7 +30,7 @@ def for_students(assignment: Assignment, name: str, url: str = "") -> Content | 
     if name.endswith(".ipynb"):
         if blank := _blank_notebook(assignment, name, url):
             return blank
-    elif is_written and is_marked(path):
+    elif is_marked(path):
         return _blank_text(read_text(path), str(path)).encode()
     return path if is_safe_as_it_is else None
 

@@ -1,5 +1,7 @@
 """Each file's role, which decides whether students get it and whether their code can read it."""
 
+import io
+import mmap
 import os
 import re
 from codecs import BOM_UTF8
@@ -10,6 +12,7 @@ from urllib.parse import unquote
 
 from grader.course import markers
 from grader.course.imports import with_imports
+from grader.submission.kinds import IMAGES
 
 if TYPE_CHECKING:
     from grader.course.assignment import Assignment
@@ -22,7 +25,8 @@ PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 LEFTOVERS = (".pyc", "~", ".bak", ".orig")
 # The target of a Markdown link, of a link's definition, or of an <img>.
 LINK = re.compile(r"""(?:\]\( *|\]: *|\bsrc= *)(?:<([^>\n]+)>|["']([^"'\n]+)["']|([^\s)>]+))""")
-IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
+# Comments and marked regions, whose pictures students are not meant to see.
+UNSEEN = re.compile(rf"<!--.*?-->|^ *{markers.OPEN} *$.*?{markers.CLOSE}", re.DOTALL | re.MULTILINE)
 
 
 def walk(folder: Path, skip: Collection[str] = (), _above: tuple[Path, ...] = ()) -> Iterator[str]:
@@ -47,7 +51,15 @@ def conftests_of(file: str) -> list[str]:
 
 
 def is_marked(path: Path) -> bool:
-    return markers.OPEN.encode() in map(bytes.strip, path.read_bytes().removeprefix(BOM_UTF8).splitlines())
+    """Whether it is text with a marked region. It may be a large file of data, so it is not read whole."""
+    marker = markers.OPEN.encode()
+    with path.open("rb") as file:
+        if not (start := file.peek(io.DEFAULT_BUFFER_SIZE)) or b"\0" in start:
+            return False
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            if content.find(marker) < 0:
+                return False
+        return any(line.removeprefix(BOM_UTF8).strip() == marker for line in file)
 
 
 def _is_test_code(name: str) -> bool:
@@ -79,8 +91,8 @@ def classify(assignment: "Assignment") -> dict[str, Role]:
 def _images_of_handout(folder: Path) -> set[str]:
     path = folder / "README.md"
     text = path.read_text("utf-8", errors="replace") if path.is_file() else ""
-    targets = (unquote(re.split("[?#]", "".join(forms))[0]) for forms in LINK.findall(text))
-    return {target.removeprefix("./") for target in targets if target.lower().endswith(IMAGES)}
+    targets = (unquote(re.split("[?#]", "".join(forms))[0]) for forms in LINK.findall(UNSEEN.sub("", text)))
+    return {target.removeprefix("./") for target in targets if target.lower().endswith(tuple(IMAGES))}
 
 
 def _shipped(assignment: "Assignment", names: Collection[str]) -> set[str]:

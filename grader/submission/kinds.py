@@ -16,6 +16,14 @@ ENDINGS: dict[Kind, str] = {
     "packed": r"\.(rar|7z|gz|bz2|xz|zst|zipx)",
     "document": r"\.(pdf|docx?|odt|rtf|pages|html?|webloc|url|lnk|gdoc)",
 }
+IMAGES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".svg": "image/svg+xml",
+}
 _PATTERNS = {kind: re.compile(rf"(?:{ending})$", re.IGNORECASE) for kind, ending in ENDINGS.items()}
 
 

@@ -1,12 +1,13 @@
 """Grade the solution as a student would: in a copy that holds nothing but what they are given."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 
 from grader.course import build, markers
 from grader.course.assignment import Assignment
-from grader.course.contents import Files
+from grader.course.contents import Files, read
 from grader.errors import InputError
 from grader.judge.settings import Job, Settings
 from grader.pool.local import open_pool
@@ -27,6 +28,8 @@ def first_failure(question: QuestionResult) -> str:
 
 def problems(assignment: Assignment, files: Files, at_home: Result) -> list[str]:
     """`at_home` is the solution's result in the staff's copy, which tells how many tests are public."""
+    if found := _absolute_paths(assignment, files):
+        return [*found, "Build the path from `__file__`.", ADVICE]
     public = {q.id: count for q in at_home.questions if (count := sum(not t.hidden for t in q.tests))}
     if not public:
         return []
@@ -42,6 +45,18 @@ def problems(assignment: Assignment, files: Files, at_home: Result) -> list[str]
             found = [str(error)]
     found = [problem.replace(f"{folder.parent}{os.sep}", "") for problem in found]
     return [*found, ADVICE] if found else []
+
+
+def _absolute_paths(assignment: Assignment, files: Files) -> list[str]:
+    """A path into the course works from any copy on this machine, and on no student's."""
+    solutions = assignment.folder.parent
+    course = (solutions.parent if solutions.parent.name else solutions).as_posix()
+    path = re.compile(rf"""["']{re.escape(course)}[/"']""".encode())
+    return [
+        f"{name} names {course}, which only this machine has."
+        for name, content in files.items()
+        if name.endswith(".py") and path.search(re.sub(rb"\\+", b"/", read(content)))
+    ]
 
 
 def _failures(result: Result, public: dict[str, int]) -> list[str]:

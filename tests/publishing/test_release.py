@@ -123,7 +123,7 @@ def test_a_copy_of_an_answer_is_found(name, pack):
 @pytest.mark.parametrize("name", ["solutions/a1_tiny/data/notes.txt", "release/assignments/a1_tiny/rows.py"])
 def test_a_copy_of_the_solution_stops_the_release(course, cli, name):
     (course / name).parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(course / "solutions/a1_tiny/rows.py", course / name)
+    (course / name).write_text((course / "solutions/a1_tiny/rows.py").read_text().replace("###", "#"))
     ended = cli("release", cwd=course)
     assert ended.returncode == 2
     assert Path(name).name in ended.stderr and "holds the line at rows.py:9" in ended.stderr

@@ -1,5 +1,6 @@
 """Which files students get, and which of their own count as work."""
 
+import gzip
 import hashlib
 import json
 import tracemalloc
@@ -14,6 +15,7 @@ from grader.course.tasks import blank_digest, tasks
 from grader.errors import InputError
 from grader.judge.settings import layout
 from grader.limits import MB
+from grader.verify import rehearsal
 from grader.verify.leaks import leaks
 
 MARKED = "Why?\n### YOUR CODE HERE\nmodel = 1\n### END YOUR CODE\n"
@@ -72,6 +74,47 @@ def test_an_unmarked_written_answer_is_handed_out_only_if_it_is_listed(author, n
     assert tasks(source)["why"].blank == ""
     source = author({}, f'given = ["{name}"]')
     assert b"model" in contents.read(build.student_files(source, {})[name])
+
+
+MODEL = "One large value drags the mean a long way."
+PROSE = f"Why is it so, in a sentence?\n{markers.OPEN}\n{MODEL}\n![](model.png)\n{markers.CLOSE}\n"
+
+
+@pytest.mark.parametrize("name", ["README.md", "data/old.md", "tests/data/notes.txt"])
+def test_no_given_text_keeps_a_marked_region(author, name):
+    handout = {"README.md": "<!-- ![](draft.png) -->", "draft.png": "", "model.png": ""}
+    source = author(handout | {name: f"{handout['README.md']}\n{PROSE}"})
+    files = build.student_files(source, {})
+    assert b"Why is it so" in contents.read(files[name])
+    assert [
+        name for name in files if name.endswith(".png") or MODEL.encode() in contents.read(files[name])
+    ] == []
+    assert leaks(source, files) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("copy.md", MODEL.encode()),
+        ("copy.txt", MODEL.encode("utf-16")),
+        ("copy.md.gz", gzip.compress(MODEL.encode(), mtime=0)),
+        ("copy.html", f"<p>{MODEL.replace('large', '<b>l&#97;rge</b>')}</p>".encode()),
+        (
+            "copy.ipynb",
+            json.dumps(nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(MODEL)])).encode(),
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_copy_of_a_model_answer_is_found_in_any_form(author, name, content):
+    source = author({"why.md": PROSE}, manual="why.md")
+    assert leaks(source, {name: content}) == [f"{name} holds the line at why.md: {MODEL}"]
+
+
+def test_a_test_may_not_reach_into_the_course_by_its_absolute_path(author, course):
+    source = author({"tests/public/test_n.py": f"N = open({str(course / 'solutions/a1_tiny/n.txt')!r})"})
+    (problem, *_) = rehearsal.problems(source, build.student_files(source, {}), None)
+    assert problem.startswith("tests/public/test_n.py names")
 
 
 def test_what_a_model_answer_imports_stays_secret(author):
