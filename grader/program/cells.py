@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
 from grader.program.statements import UNPARSABLE
@@ -16,7 +17,11 @@ COMMENTED_CELL = re.compile(rf"^# {WRAPPING}\n((?:#.*\n?)*)", re.MULTILINE)
 COMMENTED_LINE = re.compile(r"^# ([ \t]*)%time +", re.MULTILINE)
 # Colab takes a line that starts with the % operator for a magic.
 COMMENTED_OPERATOR = re.compile(r"^(?! *#)(.+\n)# ( +%[ (])", re.MULTILINE)
-TIMED_CELL = re.compile(r"\A\s*%%timeit\b[\s\S]*|^# %%timeit\b.*\n(?:#.*\n?)*", re.MULTILINE)
+# A cell whose code binds no name in the notebook, as it is there and as an export has it.
+ASIDE = r"%%(?:timeit\b|writefile +(\S+\.py)\b)"
+ASIDE_CELL = re.compile(
+    rf"\A(?:[ \t]*(?:#.*)?\n)*[ \t]*{ASIDE}[\s\S]*|^# {ASIDE}.*\n(?:#.*\n?)*", re.MULTILINE
+)
 CALLED_CELL = re.compile(
     r"^get_ipython\(\)\.run_cell_magic(\('(?:time|timeit|capture|prun)', .*\))$", re.MULTILINE
 )
@@ -54,12 +59,13 @@ def uncommented(text: str) -> str:
     return PYLAB.sub(_pylab_imports, COMMENTED_LINE.sub(r"\1", text))
 
 
-def timed_lines(text: str) -> set[int]:
-    """The lines of `uncommented(text)` that lie under `%%timeit`, which keeps no name that they bind."""
+def lines_aside(text: str, is_loaded: Callable[[str], bool]) -> set[int]:
+    """The lines of `uncommented(text)` under `%%timeit`, or `%%writefile` of a file that is not loaded."""
     text, lines = CALLED_CELL.sub(_as_comment, text), set[int]()
-    for cell in TIMED_CELL.finditer(text):
-        first = text.count("\n", 0, cell.start()) + 1
-        lines.update(range(first, first + len(cell[0].splitlines())))
+    for cell in ASIDE_CELL.finditer(text):
+        if not ((file := cell[1] or cell[2]) and is_loaded(file)):
+            first = text.count("\n", 0, cell.start()) + 1
+            lines.update(range(first, first + len(cell[0].splitlines())))
     return lines
 
 

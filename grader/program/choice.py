@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from grader.program.cells import is_export, python, timed_lines, uncommented
+from grader.limits import MB
+from grader.program.cells import is_export, lines_aside, python, uncommented
 from grader.program.model import Statement, is_notebook
 from grader.program.statements import statements
 from grader.program.stubs import Stubs, is_unfinished, shared_ending
@@ -20,6 +21,8 @@ SET_UP = re.compile(
     r"(?:from|import) (?:grader|otter)\b|grader *= *(?:otter\.)?Notebook\(|grader\.(?:export|to_pdf)\("
     r"|if __name__ == .*\s+def _course_files"
 )
+# How a zip, a gzip, a bzip2, an xz, a 7z, a RAR and a PDF begin.
+SIGNATURES = (b"PK\3\4", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!", b"%PDF")
 
 
 class File:
@@ -54,13 +57,23 @@ class File:
                     found.append(replace(statement, code=b"", kind="check", binds=check[1] or ""))
                 elif not SET_UP.match(statement.text):
                     found.append(statement)
-        return self._less_timed(found)
+        return self._less_asides(found)
 
-    def _less_timed(self, found: list[Statement]) -> list[Statement]:
-        """What lies under `%%timeit` replaces nothing. It counts only where nothing else gives the name."""
-        lines = {place: timed_lines(self._cells[number]) for place, number in self.cells.items()}
-        untimed = (s for s in found if s.line not in lines[s.origin] and not self.stubs.is_stub(s))
-        bound = {name for statement in untimed for name in statement.stores}
+    def _is_loaded(self, written: str) -> bool:
+        """Whether a file that the notebook writes is an answer file, or gives its names to the notebook."""
+        module = re.escape(PurePosixPath(written).stem)
+        loading = rf"\bfrom (?:[\w.]+\.)?{module} import (?!\w+ as \w+ *$)|%run\b.*\b{module}\b"
+        original = self.stubs.original(written)
+        is_answer = original and not self.stubs.is_scratch_copy(written, original)
+        return bool(is_answer or re.search(loading, self.text, re.MULTILINE))
+
+    def _less_asides(self, found: list[Statement]) -> list[Statement]:
+        """What is only timed or written out replaces nothing. It counts where nothing else gives the name."""
+        lines = {
+            place: lines_aside(self._cells[number], self._is_loaded) for place, number in self.cells.items()
+        }
+        in_effect = (s for s in found if s.line not in lines[s.origin] and not self.stubs.is_stub(s))
+        bound = {name for statement in in_effect for name in statement.stores}
         return [s for s in found if s.line not in lines[s.origin] or s.stores and bound.isdisjoint(s.stores)]
 
     @cached_property
@@ -182,13 +195,40 @@ def _not_read_for_code(submission: Submission, stubs: Stubs) -> dict[str, str]:
     return found
 
 
+def _misnamed(submission: Submission, stubs: Stubs) -> dict[str, str]:
+    """The files that pass for data by name, but are an archive or hold a graded definition."""
+    names = "|".join(map(re.escape, stubs.file_of))
+    definition = re.compile(rf"(?:def|class) +(?:{names}) *[(:]".encode())
+    return {
+        name: f"{name!r} is of a kind that is not read for code"
+        for name, data in submission.originals.items()
+        if kind_of(name) == "data"
+        and PurePosixPath(name).name != "README.md"  # the handout may quote a stub
+        and (
+            not PurePosixPath(name).suffix
+            and data.startswith(SIGNATURES)
+            or definition.search(data[: 8 * MB].replace(b"\0", b""))  # which reads UTF-16 too
+        )
+    }
+
+
 def submitted_files(submission: Submission, stubs: Stubs) -> list[File]:
     """The shallowest first."""
-    reasons = _not_read_for_code(submission, stubs) | submission.unread
-    code = {name: {0: ""} for name in reasons} | submission.code
-    return [
-        File(name, code[name], stubs, reasons.get(name, ""))
-        for name in sorted(code, key=lambda name: (name.count("/"), len(name), name))
-        # A clone of the course holds other assignments, whose functions may have the same names.
-        if not {part.removesuffix(".ipynb") for part in name.split("/")} & set(stubs.layout.other_assignments)
-    ]
+
+    def as_files(code: dict[str, Cells], reasons: dict[str, str]) -> list[File]:
+        code, others = {name: {0: ""} for name in reasons} | code, set(stubs.layout.other_assignments)
+        return [
+            File(name, code[name], stubs, reasons.get(name, ""))
+            for name in sorted(code, key=lambda name: (name.count("/"), len(name), name))
+            # A clone of the course holds other assignments, whose functions may have the same names.
+            if not {part.removesuffix(".ipynb") for part in name.split("/")} & others
+        ]
+
+    files = as_files(submission.code, _not_read_for_code(submission, stubs) | submission.unread)
+    has_data = len(submission.originals) > len(submission.code)
+    # Beside any answer, a misnamed file is a backup or a report.
+    if has_data and not any(
+        f.mentions(file) and f.finished(file) for f in files for file in stubs.layout.names
+    ):
+        files += as_files({}, _misnamed(submission, stubs))
+    return files

@@ -466,6 +466,15 @@ ACCIDENTS = {
         in_notebook("%pylab inline", "def lengths(x): return sqrt(sum(x**2, 1))", C, D, I), note="graded"
     ),
     "timed rival": Accident(in_notebook(L, C, D, I, f"%%timeit -n 3\n{WRONG_L}\nnp = 0"), note="graded"),
+    "timed below a comment": Accident(
+        in_notebook(L, C, D, I, f"# speed\n%%timeit\n{WRONG_L}"), note="graded"
+    ),
+    "rival written to a file": Accident(
+        in_notebook(L, C, D, I, f"%%writefile slow.py\n{WRONG_L}"), note="graded"
+    ),
+    "answer written to its file": Accident(
+        in_notebook(WRONG_L, C, D, I, f"%%writefile rows.py\n{L}"), note="graded"
+    ),
     "defined only where it is timed": Accident(in_notebook(f"%%timeit\n{L}", C, D, I), note="graded"),
     "timed rival in an export": Accident(
         {"a1_tiny.py": f"{COLAB}\n# %%timeit\n# def lengths(x): return 0\n"}, note="google"

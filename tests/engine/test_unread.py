@@ -42,6 +42,24 @@ def test_a_file_of_another_kind_may_hold_the_answers(tmp_path, name):
     assert f"{name!r} is of a kind that is not read" in doubt(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("submission", b"PK\3\4"),
+        ("answers.txt", "def f():\n    return 1".encode("utf-16")),
+        ("hw.json", rb'{"source": "import os\ndef f(): return 1"}'),
+    ],
+)
+def test_a_misnamed_file_may_hold_the_answers_if_nothing_else_does(tmp_path, name, content):
+    (tmp_path / "a.py").write_text(STUB)
+    (tmp_path / "weights.npz").write_bytes(b"PK\3\4")
+    assert not doubt(tmp_path)
+    (tmp_path / name).write_bytes(content)
+    assert f"{name!r} is of a kind that is not read" in doubt(tmp_path)
+    (tmp_path / "a.py").write_text("def f(): return 1")
+    assert not doubt(tmp_path)
+
+
 def test_a_file_that_is_too_large_may_hold_the_answers(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_KEPT_FILE_BYTES", 10)
     (tmp_path / "a.py").write_text(STUB)
