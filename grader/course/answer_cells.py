@@ -22,6 +22,7 @@ BOUNDARY = re.compile(
 class Piece(NamedTuple):
     cell: int  # counted from 0
     text: str  # the part of the cell's source that belongs to the answer
+    is_guess: bool = False  # the opening line is gone, so the answer may start later than this
 
 
 def cells(question: str, worth: float, file: str = "") -> list[str]:
@@ -37,12 +38,12 @@ def cells(question: str, worth: float, file: str = "") -> list[str]:
 
 def find(sources: Sequence[str], question: str) -> list[Piece]:
     """The answer, given each cell's source. A piece may have no text, and yet its cell may have a plot."""
-    return [Piece(cell, text.replace(PLACEHOLDER, "").strip("\n")) for cell, text in _find(sources, question)]
+    return [p._replace(text=p.text.replace(PLACEHOLDER, "").strip("\n")) for p in _find(sources, question)]
 
 
 def _find(sources: Sequence[str], question: str) -> Iterator[Piece]:
     is_inside = False
-    loose: list[Piece] = []  # the last text that was in no answer
+    loose: list[Piece] = []  # all since the last boundary, if it was in no answer
     for cell, source in enumerate(sources):
         before, *rest = BOUNDARY.split(source)
         for kind, id, text in [("", "", before), *zip(rest[::3], rest[1::3], rest[2::3], strict=True)]:
@@ -56,4 +57,4 @@ def _find(sources: Sequence[str], question: str) -> Iterator[Piece]:
             if is_inside:
                 yield Piece(cell, text)
             elif text.strip():
-                loose = [Piece(cell, text)]
+                loose.append(Piece(cell, text, is_guess=True))

@@ -3,27 +3,23 @@
 import base64
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
-from urllib.parse import unquote
 
 from grader.course import answer_cells
 from grader.course.tasks import Task, blank_digest
+from grader.gradebook import figures
 from grader.limits import MB
 from grader.submission.files import source_text
+from grader.submission.kinds import IMAGES, kind_of
 from grader.submission.model import Submission, origin
 
 Kind = Literal["markdown", "text", "code", "output", "html", "image", "pdf", "other"]
-IMAGES = {
-    ".png": "image/png",
-    ".jpg": "image/jpeg",
-    ".jpeg": "image/jpeg",
-    ".gif": "image/gif",
-    ".webp": "image/webp",
-    ".svg": "image/svg+xml",
-}
 TEXTS: dict[str, Kind] = {".md": "markdown", ".markdown": "markdown", ".py": "code", ".html": "html"}
 OUTPUTS: dict[str, Kind] = {  # best first
     "text/html": "html",
@@ -31,7 +27,7 @@ OUTPUTS: dict[str, Kind] = {  # best first
     "text/latex": "markdown",
     "text/plain": "output",
 }
-PROSE = (".md", ".markdown", ".pdf", ".docx", ".html")
+NO_OPENING_LINE = "The line that opens the answer cell is gone, so all that comes before its end may count."
 MAX_TEXT_BYTES = 8 * MB
 TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
@@ -44,7 +40,7 @@ class Part(NamedTuple):
     text: str = ""
     data: bytes = b""  # of what is not text
     cell: int = 0
-    name: str = ""  # of an image, as Markdown refers to it
+    name: str = ""  # of an image: its file's, or the one that a cell's Markdown knows it by
 
     @property
     def origin(self) -> str:
@@ -57,16 +53,28 @@ class Answer(NamedTuple):
 
 
 def suffix(name: str) -> str:
-    """Less the ".txt" that browsers and Notepad add."""
-    return PurePosixPath(name.lower().removesuffix(".txt")).suffix
+    """Less the ".txt" or ".json" that browsers and Notepad add."""
+    return (
+        ".ipynb" if kind_of(name) == "notebook" else PurePosixPath(name.lower().removesuffix(".txt")).suffix
+    )
+
+
+def _is_prose(name: str) -> bool:
+    return kind_of(name) == "document" or TEXTS.get(suffix(name)) == "markdown"
+
+
+def _is_for_reading(name: str) -> bool:
+    return _is_prose(name) or suffix(name) in IMAGES
+
+
+def _last(name: str) -> str:
+    return PurePosixPath(name).name.lower()
 
 
 def code_digest(work: Submission) -> str:
     """Of all that a mark on code may rest on: the code, wherever it lies, and data, but not prose."""
     code = sorted(list(cells.values()) for cells in work.code.values())
-    data = (
-        data for name, data in work.originals.items() if name not in work.code and suffix(name) not in PROSE
-    )
+    data = (data for name, data in work.originals.items() if name not in work.code and not _is_prose(name))
     return hashlib.sha256(
         ascii((code, sorted(hashlib.sha256(d).digest() for d in data))).encode()
     ).hexdigest()
@@ -78,7 +86,7 @@ def file_parts(name: str, data: bytes) -> list[Part]:
             part for n, cell in enumerate(cells, 1) for part in _cell_parts(name, n, cell, cell["source"])
         ]
     if suffix(name) in IMAGES:
-        return [Part("image", name, data=data, name=PurePosixPath(name).name)]
+        return [Part("image", name, data=data, name=name)]
     if suffix(name) == ".pdf":
         return [Part("pdf", name, data=data)]
     if len(data) <= MAX_TEXT_BYTES:
@@ -127,13 +135,22 @@ def _output(file: str, cell: int, bundle: dict[str, Any]) -> Part:
     return Part(OUTPUTS[media], file, TERMINAL_COLOUR.sub("", text), cell=cell)
 
 
-def _copies(wanted: str, names: Iterable[str], taken: set[str]) -> list[str]:
-    """The files of that name, or else those that a browser, an LMS or the student has added words to."""
-    path = PurePosixPath(wanted.lower())
-    alike = [name for name in names if suffix(name) == suffix(wanted)]
-    has_stem = re.compile(rf"(?<![^\W_]){re.escape(path.stem)}(?![^\W_])").search
-    return [name for name in alike if f"/{name.lower()}".endswith(f"/{path}")] or [
-        name for name in alike if has_stem(last := PurePosixPath(name).name.lower()) and last not in taken
+def _namesakes(wanted: str, names: Iterable[str], taken: set[str]) -> list[str]:
+    """Of any kind: that name, or one that a browser, an LMS or the student has added words to."""
+
+    def has_stem(name: str, file: str) -> bool:
+        stem = re.escape(PurePosixPath(file.lower()).stem)
+        return bool(re.search(rf"(?<![^\W_]){stem}(?![^\W_])", _last(name)))
+
+    # "part_2 (1).md" is no copy of part.md, nor b/notes.md of a/notes.md, if a question asks for each.
+    longer = [file for file in taken if has_stem(file, wanted) and len(_last(file)) > len(_last(wanted))]
+    return [
+        name
+        for name in names
+        if f"/{name}".lower().endswith(f"/{wanted}".lower())
+        or has_stem(name, wanted)
+        and _last(name) not in map(_last, taken)
+        and not any(has_stem(name, file) and suffix(name) == suffix(file) for file in longer)
     ]
 
 
@@ -143,58 +160,93 @@ class Answers:
     def __init__(self, files: Mapping[str, bytes], tasks: Mapping[str, Task]) -> None:
         self._files, self._tasks = files, tasks
         self._notebooks = {name: _cells(files[name]) for name in files if suffix(name) == ".ipynb"}
+        self._found: dict[str, Answer] = {}
 
     def to(self, question: str) -> Answer:
-        task, in_cells = self._tasks[question], dict(self._in_cells(question))
-        taken = {PurePosixPath(t.file).name.lower() for t in self._tasks.values() if t.file != task.file}
-        copies = _copies(task.file, self._files, taken) if task.file else []
-        written = {
-            data: name
-            for name in copies
-            if name not in in_cells
-            and (data := self._files[name]).strip()
-            and blank_digest(data) != task.blank
-        }
-        parts = [part for data, name in written.items() for part in file_parts(name, data)]
-        parts += [part for found in in_cells.values() for part in found]
+        if question not in self._found:
+            answer = self._find(question)
+            self._found[question] = answer._replace(parts=[*answer.parts, *self._figures(answer.parts)])
+        return self._found[question]
+
+    def _find(self, question: str) -> Answer:
+        task, in_cells = self._tasks[question], self._in_cells(question)
+        taken = {other.file for other in self._tasks.values() if other.file not in ("", task.file)}
+        namesakes = _namesakes(task.file, self._files, taken) if task.file else []
+        copies = [name for name in namesakes if suffix(name) == suffix(task.file)]
+        parts = self._written([name for name in copies if name not in in_cells], task)
+        for name, pieces in in_cells.items():
+            for cell, text, _ in pieces:
+                parts += _cell_parts(name, cell + 1, self._notebooks[name][cell], text)
         if parts:
-            return Answer(parts + list(self._figures(parts)))
+            is_guess = any(piece.is_guess for pieces in in_cells.values() for piece in pieces)
+            return Answer(parts, NO_OPENING_LINE if is_guess else "")
         causes = []
         if task.file and not in_cells.keys() & set(copies):
             causes.append(
                 f"{task.file} " + ("is empty, or as it was handed out." if copies else "was not handed in.")
             )
+        documents = [name for name in namesakes if _is_prose(name) or _last(name).endswith(".txt")]
+        if parts := self._written([name for name in documents if name not in in_cells], task):
+            return Answer(parts, " ".join([*causes, "A file of another kind has its name."]))
         if in_cells:
             causes.append("The answer cell is empty.")
         elif self._notebooks or not task.file:
             causes.append("No notebook has its answer cell.")
-        unclaimed = (
-            name for name in self._files if PurePosixPath(name).name.lower() not in {*taken, "readme.md"}
-        )
-        guesses = [name for name in unclaimed if suffix(name) == suffix(task.file) in (*PROSE, *IMAGES)]
+        unclaimed = (name for name in self._files if _last(name) not in {*map(_last, taken), "readme.md"})
+        guesses = [name for name in unclaimed if suffix(name) == suffix(task.file) and _is_for_reading(name)]
         if len(guesses) == 1 and not copies:
             parts = file_parts(guesses[0], self._files[guesses[0]])
             return Answer(parts, f"{task.file} was not handed in, but one other file of its kind was.")
         return Answer([], " ".join(causes))
 
-    def _in_cells(self, question: str) -> Iterator[tuple[str, list[Part]]]:
-        for name, cells in self._notebooks.items():
-            if pieces := answer_cells.find([cell["source"] for cell in cells], question):
-                yield name, [part for n, text in pieces for part in _cell_parts(name, n + 1, cells[n], text)]
+    def _written(self, names: list[str], task: Task) -> list[Part]:
+        """Less blanks and duplicates."""
+        written = {
+            data: name
+            for name in names
+            if (data := self._files[name]).strip() and blank_digest(data) != task.blank
+        }
+        return [part for data, name in written.items() for part in file_parts(name, data)]
+
+    def _in_cells(self, question: str) -> dict[str, list[answer_cells.Piece]]:
+        return {
+            name: pieces
+            for name, cells in self._notebooks.items()
+            if (pieces := answer_cells.find([cell["source"] for cell in cells], question))
+        }
 
     def _figures(self, parts: list[Part]) -> Iterator[Part]:
         """The images and PDFs that the prose names belong to the answer."""
-        prose = unquote("\n".join(part.text for part in parts if part.kind in ("markdown", "text", "html")))
-        prose = prose[:MB]  # it is searched once for each of up to 10,000 files
-        for name in self._files:
-            if suffix(name) in (*IMAGES, ".pdf") and PurePosixPath(name).name in prose:
-                yield from file_parts(name, self._files[name])
+        prose: defaultdict[str, list[str]] = defaultdict(list)  # by file
+        for part in parts:
+            if part.kind in ("markdown", "text", "html"):
+                prose[part.file].append(part.text)
+        names = [name for name in self._files if suffix(name) in (*IMAGES, ".pdf")]
+        room = MB // max(1, len(prose))  # it is searched once for each of up to 10,000 files
+        named = (figures.named_in("\n".join(texts)[:room], file, names) for file, texts in prose.items())
+        for name in dict.fromkeys(chain.from_iterable(named)):
+            yield from file_parts(name, self._files[name])
+
+    @cached_property
+    def unclaimed(self) -> list[str]:
+        """The pictures and documents that are part of no answer, and so may belong to any."""
+        manual = {id: task for id, task in self._tasks.items() if task.manual}
+        asked = {"readme.md", *(_last(task.file) for task in manual.values())}
+        names = [
+            name
+            for name in self._files
+            if _is_for_reading(name) and _last(name) not in asked and "data" not in PurePosixPath(name).parts
+        ]
+        if not names:
+            return []
+        shown = {part.file for id in manual for part in self.to(id).parts}
+        contents = {self._files[name] for name in shown}
+        return [name for name in names if name not in shown and self._files[name] not in contents]
 
     def digest(self, question: str) -> str:
         """Equal for answers that read the same. A missing answer may lie in any file that is not code."""
         parts, missing = self.to(question)
-        if missing:
-            names = (name for name in sorted(self._files) if suffix(name) != ".py")
-            parts = [Part("other", name, data=self._files[name]) for name in names]
+        others = [name for name in self._files if suffix(name) != ".py"] if missing else self.unclaimed
         content = [(part.kind, part.text.strip(), hashlib.sha256(part.data).digest()) for part in parts]
+        content += sorted(("other", "", hashlib.sha256(self._files[name]).digest()) for name in others)
         return hashlib.sha256(ascii(content).encode()).hexdigest()

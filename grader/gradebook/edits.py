@@ -7,7 +7,7 @@ from grader.errors import InputError
 from grader.gradebook import adjustments
 from grader.gradebook.adjustments import Change
 from grader.gradebook.database import Conflict
-from grader.gradebook.marks import GIVEN, Adjustment, Kind
+from grader.gradebook.marks import GIVEN, Adjustment, Kind, has_paragraphs_of
 from grader.gradebook.piles import Entry, Pile
 from grader.text import counted
 
@@ -61,7 +61,9 @@ def shared(pile: Pile, entry: Entry, group: list[Entry]) -> list[Change]:
     changes = []
     for other in group:
         own = other.mark.comment
-        comment = [] if mark.comment in own else [Edit("comment", f"{own}\n\n{mark.comment}")]
+        comment = (
+            [] if has_paragraphs_of(own, mark.comment) else [Edit("comment", f"{own}\n\n{mark.comment}")]
+        )
         changes += _changes(pile, other, points + comment, "marked with a group")
     return changes
 

@@ -5,18 +5,19 @@ import difflib
 import html
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from keyword import kwlist
-from pathlib import PurePosixPath
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from markupsafe import Markup
 
-from grader.gradebook.answers import IMAGES, Part, suffix
+from grader.gradebook import figures
+from grader.gradebook.answers import Part, suffix
 from grader.gradebook.definitions import Span
 from grader.gradebook.originals import digest
 from grader.limits import MB
 from grader.marking import prose
+from grader.submission.kinds import IMAGES
 from grader.submission.model import locate
 
 MAX_TEXT = 200_000  # characters of one answer or file
@@ -94,18 +95,20 @@ def _within_limits(parts: list[Part]) -> list[Part]:
 def show(parts: list[Part], spans: Collection[Span] = ()) -> Shown:
     kept, placed = _within_limits(parts), set()
     images = {part.name: part for part in kept if part.kind == "image"}
+    names = {name for name, part in images.items() if not part.cell}
 
-    def figure(address: str) -> str | None:
+    def figure(source: str, address: str) -> str | None:
         """An image that the prose has a place for is shown there, once."""
-        image = images.pop(PurePosixPath(unquote(address).replace("\\", "/")).name, None)
+        is_pasted = address in images and images[address].cell
+        image = images.pop(address if is_pasted else figures.at(address, source, names), None)
         placed.add(image)
         return image and _image_url(image)
 
     def block(part: Part) -> Block:
         if part.kind == "markdown":
-            return Block(part, prose.markdown(part.text, figure))
+            return Block(part, prose.markdown(part.text, partial(figure, part.file)))
         if part.kind == "html":
-            return Block(part, prose.clean(part.text, figure))
+            return Block(part, prose.clean(part.text, partial(figure, part.file)))
         if part.kind == "code":
             return Block(part, lines=list(_lines(part, spans)))
         if part.kind == "image":

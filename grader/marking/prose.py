@@ -15,6 +15,9 @@ from mdit_py_plugins.texmath import texmath_plugin
 
 MAX_FORMULA = 5000  # characters
 MACRO = re.compile(r"\\(def|\w*newcommand|newenvironment)\b")  # a few of these can expand without bound
+# Markdown also escapes plain brackets in this way, so in a paragraph it takes a sign of mathematics.
+BRACKETED = re.compile(r"\\\[((?:(?!\\[][]).)+)\\\]", re.DOTALL)
+MATHEMATICAL = re.compile(r"[\\^_=]")
 EMBEDDED_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,")
 TAGS = {
     *("p", "br", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "code", "div", "span", "img"),
@@ -59,6 +62,17 @@ def _formula(latex: str, options: dict[str, Any]) -> str:
     return f"<code>{escape(latex)}</code>"
 
 
+def _bracketed_formula(state: Any, silent: bool) -> bool:
+    """The plugin knows `\\[ ... \\]` only as a paragraph of its own."""
+    found = BRACKETED.match(state.src, state.pos, state.posMax)
+    if not (found and MATHEMATICAL.search(found[1])):
+        return False
+    if not silent:
+        state.push("math_inline_double", "math", 0).content = found[1]
+    state.pos = found.end()
+    return True
+
+
 def _address(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
     """A link becomes its text, and where it led."""
     opening = next(tokens[n] for n in range(index, -1, -1) if tokens[n].type == "link_open")
@@ -76,6 +90,7 @@ _markdown.use(
     dollarmath_plugin, renderer=_formula, double_inline=True, allow_labels=False, allow_digits=False
 )
 _markdown.use(amsmath_plugin, renderer=lambda latex: _formula(latex, {"display_mode": True}))
+_markdown.inline.ruler.before("escape", "bracketed_formula", _bracketed_formula)
 _markdown.add_render_rule("link_close", _address)
 _markdown.add_render_rule("html_inline", _html)
 _markdown.add_render_rule("html_block", _html)

@@ -53,14 +53,23 @@ class Work:
             )
         if self.submission.code and not self.files:
             return Answer([], BEFORE_FILES_WERE_KEPT)
-        return Answers(self.files, self.pile.overview.tasks).to(self.pile.question)
+        return self._answers.to(self.pile.question)
+
+    @cached_property
+    def _answers(self) -> Answers:
+        return Answers(self.files, self.pile.overview.tasks)
+
+    @property
+    def unclaimed(self) -> list[str]:
+        return self._answers.unclaimed if self.pile.task.manual else []
 
     @property
     def compared(self) -> list[Part]:
         """All that a mark rests on."""
         if self.pile.task.manual and not self.answer.missing:
-            return self.answer.parts
-        others = (name for name in self.files if name not in self.code or suffix(name) == ".ipynb")
+            others = self.unclaimed
+        else:
+            others = [name for name in self.files if name not in self.code or suffix(name) == ".ipynb"]
         listed = (f"[a {suffix(name)[:8]} file, {self.files.digests[name][:8]}]" for name in others)
         shown = self.answer.parts if self.pile.task.manual else _code_parts(self.code)
         return [*shown, Part("text", "", "\n".join(sorted(listed)))]

@@ -55,14 +55,14 @@ def members(path: Path) -> Iterator[Member]:
     """The files of a folder, or the one file itself, less clutter."""
     if path.is_dir():
         return _folder_members(path, "")
-    return iter([Member(printable_name(path.name), partial(_open_file, path), path.stat().st_size)])
+    return iter([Member(_printable(path.name), partial(_open_file, path), path.stat().st_size)])
 
 
 def _folder_members(folder: Path, prefix: str) -> Iterator[Member]:
     if prefix.count("/") > MAX_FOLDER_DEPTH:
         raise Refused(f"its folders nest more than {MAX_FOLDER_DEPTH} deep")
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        name = prefix + printable_name(entry.name)
+        name = prefix + _printable(entry.name)
         if is_clutter(entry.name):
             continue
         if entry.is_dir(follow_symlinks=False):
@@ -105,7 +105,7 @@ def _open_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
     return archive.open(info)
 
 
-def printable_name(name: str) -> str:
+def _printable(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
@@ -291,4 +291,4 @@ def read_path(path: Path) -> Submission:
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     name = path.resolve().name if path.is_dir() else path.stem
-    return read_members(printable_name(name), members(path))
+    return read_members(_printable(name), members(path))

@@ -1,5 +1,6 @@
 """From the cell or file that a student writes in to the answer that staff find."""
 
+import base64
 import html
 import json
 import random
@@ -20,6 +21,12 @@ from grader.marking.display import show
 OPEN, EMPTY, CLOSE = answer_cells.cells("q_1", 2)
 NEXT = answer_cells.cells("q_10", 2)
 TASKS = {"q1": Task(manual=True, file="q1.md", blank=blank_digest(b"# One\n")), "q10": Task(file="q10.md")}
+Q1 = answer_cells.cells("q1", 2)
+
+
+def notebook_of(*sources):
+    cells = [{"cell_type": "markdown", "metadata": {}, "source": source} for source in sources]
+    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}).encode()
 
 
 @pytest.mark.parametrize(
@@ -29,7 +36,7 @@ TASKS = {"q1": Task(manual=True, file="q1.md", blank=blank_digest(b"# One\n")), 
         (["Before", OPEN, "Mine", "more()", CLOSE, "After"], ["Mine", "more()"]),
         ([f"Before\n{OPEN}\nMine\n{CLOSE}\nAfter"], ["Mine"]),
         ([OPEN, f"{EMPTY}\nMine", CLOSE], ["Mine"]),
-        (["Before", "Mine", CLOSE], ["Mine"]),
+        (["Before", NEXT[2], "Mine", "more()", CLOSE], ["Mine", "more()"]),
         ([OPEN, "Mine", NEXT[0], "Another", NEXT[2]], ["Mine"]),
         ([OPEN, "Draft", CLOSE, "Between", OPEN, "Mine", CLOSE], ["Draft", "Mine"]),
         (["# " + OPEN.replace("**", "__").replace("q_1", r"q\_1"), "Mine", CLOSE], ["Mine"]),
@@ -56,6 +63,11 @@ def test_the_answer_cell_follows_the_section_that_asks_for_it(graded_course):
         ({"q1.md.txt": b"A"}, ["A"], ""),
         ({"mine_q1-2.md": b"A", "q10.md": b"B"}, ["A"], ""),
         ({"q1.md": b"# One\r\n\r\n", "copy/q1.md": b"A"}, ["A"], ""),
+        ({"q1.md": b"# One", "q1 (1).md": b"A"}, ["A"], ""),
+        ({"q1.md": b"Draft", "q1 (1).md": b"A", "q1 (2).md": b"A"}, ["Draft", "A"], ""),
+        ({"q1.md": b"# One", "q1.txt": b"A"}, ["A"], "A file of another kind has its name."),
+        ({"hw.ipynb.json": notebook_of(Q1[0], "A", Q1[2])}, ["A"], ""),
+        ({"hw.ipynb": notebook_of("A", "B", Q1[2])}, ["A", "B"], "The line that opens"),
         ({"q1.md": b"# One"}, [], "as it was handed out"),
         ({"q10.md": b"B", "README.md": b"C"}, [], "q1.md was not handed in."),
         ({"essay.md": b"A"}, ["A"], "one other file of its kind"),
@@ -73,7 +85,8 @@ def test_answers_differ_if_a_figure_does_or_if_they_may_lie_in_another_file():
         return Answers({name.replace("_", "."): data for name, data in files.items()}, TASKS).digest("q1")
 
     prose = b"See ![](a.png)"
-    assert digest(q1_md=prose, a_png=b"1") == digest(q1_md=prose + b"\r\n", a_png=b"1", b_png=b"2")
+    assert digest(q1_md=prose, a_png=b"1") == digest(q1_md=prose + b"\r\n", a_png=b"1", b_csv=b"2")
+    assert digest(q1_md=b"See my figure.", a_png=b"1") != digest(q1_md=b"See my figure.", a_png=b"2")
     assert digest(q1_md=prose, a_png=b"1") != digest(q1_md=prose, a_png=b"2")
     assert digest(a_py=b"1") == digest(a_py=b"2") != digest(a_py=b"2", mine_docx=b"words")
 
@@ -85,12 +98,32 @@ def test_answers_differ_if_a_figure_does_or_if_they_may_lie_in_another_file():
         ("one<br>two", "one<br>two"),
         ("$x^2$", "<msup><mi>x</mi><mn>2</mn></msup>"),
         (r"\(x^2\)", "<msup><mi>x</mi><mn>2</mn></msup>"),
+        (r"so \[ x^2 \] holds", "<msup><mi>x</mi><mn>2</mn></msup>"),
+        (r"see \[the notes\]", "see [the notes]"),
         (r"$x^1^2$", "<code>x^1^2</code>"),
         ("[a paper](https://example.org/p)", "a paper <code>https://example.org/p</code>"),
     ],
 )
 def test_no_word_of_prose_is_lost(text, shown):
     assert shown in prose.markdown(text)
+
+
+@pytest.mark.parametrize(
+    ("addresses", "names", "in_place", "at_foot"),
+    [
+        (["b/p.png", "./a/p.png"], ["w/a/p.png", "w/b/p.png"], ["w/b/p.png", "w/a/p.png"], []),
+        (["a/p.png"], ["w/a/p.png", "w/b/p.png", "w/p.png"], ["w/a/p.png"], []),
+        (["fig1.png"], ["w/1.png", "w/fig1.png"], ["w/fig1.png"], []),
+        (["../a%20b.png", "/home/me/p.png"], ["a b.png", "w/p.png"], ["a b.png", "w/p.png"], []),
+        (["a/p.png"], ["w/b/p.png"], [], ["w/b/p.png"]),
+    ],
+)
+def test_a_figure_is_shown_only_in_its_own_place(addresses, names, in_place, at_foot):
+    files = {name: name.encode() for name in names}
+    files["w/q1.md"] = " ".join(f"![]({address})" for address in addresses).encode()
+    text, *foot = show(Answers(files, TASKS).to("q1").parts).blocks
+    assert [base64.b64decode(data).decode() for data in re.findall('base64,(.*?)"', text.html)] == in_place
+    assert [block.part.file for block in foot] == at_foot
 
 
 def test_submit_packs_written_answers_and_own_files_and_warns_of_the_rest(root, monkeypatch, capsys):

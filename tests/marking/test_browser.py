@@ -116,6 +116,13 @@ def test_every_form_of_answer_is_shown_and_no_name(app, open_tab):
     tab.page.wait_for_selector("text=Page 4 of 4")
 
 
+def test_a_picture_that_no_answer_names_is_shown_and_sets_the_answer_apart(app, open_tab):
+    replace_files(app, "copy-1", {"Figure_1.svg": "<svg xmlns='http://www.w3.org/2000/svg'/>"})
+    tab = open_tab().go(app.url("why", "copy-1"))
+    tab.page.wait_for_selector("#files img")
+    assert tab.page.is_visible("#unclaimed") and "identical" not in tab.text("#panel")
+
+
 def test_items_comments_and_undo(app, open_tab):
     tab = open_tab().go(app.url("centre", "copy-1"))
     assert tab.text(".asked >> nth=0") == "13 def centre(x):" and "one mean for all" in tab.text("#tests")

@@ -66,7 +66,7 @@ def test_a_group_mark_spares_what_is_marked_or_open_and_keeps_a_personal_comment
     seat, other = app.seat("centre"), app.seat("centre", "Second")
     keys = [app.key(id) for id in ("copy-2", "copy-3", "essay")]
     seat.open("copy-2")
-    seat.edit("comment", "See me.")
+    seat.edit("comment", "See me. Which axis? Not that.")
     seat.open("copy-1")
     assert "Mark this answer first" in seat.ask("share", likeness="behaviour", keys=keys)["problem"]
     seat.edit("score", "0.5")
@@ -74,9 +74,12 @@ def test_a_group_mark_spares_what_is_marked_or_open_and_keeps_a_personal_comment
     other.open("copy-3")
     undo = seat.ask("share", likeness="behaviour", keys=keys)["undo"]
     assert [app.scores("centre")[id] for id in ("copy-2", "copy-3", "essay")] == [0.5, 1, 2]
-    assert app.grades()["copy-2"].comments == {"centre": "See me.\n\nWhich axis?"}
+    assert app.grades()["copy-2"].comments == {"centre": "See me. Which axis? Not that.\n\nWhich axis?"}
     seat.ask("undo", **undo)
-    assert (app.scores("centre")["copy-2"], app.grades()["copy-2"].comments) == (1, {"centre": "See me."})
+    assert (app.scores("centre")["copy-2"], app.grades()["copy-2"].comments) == (
+        1,
+        {"centre": "See me. Which axis? Not that."},
+    )
     other.edit("score", "0")
     other.ask("leave")
     seat.ask("share", likeness="behaviour", keys=keys)
