@@ -35,6 +35,7 @@ def enrol(
 
     With `overrule`, those who are in it get its work alone, however old that is.
     """
+    versions.follow(overview.tasks)
     intake = _Intake(book, overview.name, versions, roster)
     if roster and not intake.fresh and (prune or not intake.earlier):
         raise nobody_matches("the roster", roster, versions.arrived)

@@ -1,13 +1,17 @@
 """A student's work across downloads: which version counts, and whether two versions are the same."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from grader.course.tasks import Task, blank_digest
+from grader.gradebook.answers import Answers, suffix
 from grader.gradebook.store import Gradebook
-from grader.lms.attempts import Wanted, merge, with_attempts
+from grader.lms.attempts import merge, with_attempts
 from grader.lms.download import Download
+from grader.lms.holdings import Prose, Wanted
 from grader.lms.names import CANVAS_ANONYMOUS
 from grader.lms.student import Attempt, Moment, Student
 from grader.lms.work import Upload
@@ -29,6 +33,7 @@ class Versions:
     def __init__(self, book: Gradebook, assignment: str, download: Download, wanted: Wanted) -> None:
         self._book, self._assignment, self._wanted = book, assignment, wanted
         self._uploads: dict[str, Upload] = {}
+        self._tasks: dict[str, Task] = {}
         self.arrived: list[Student] = []
         for key, work in download.works.items():
             attempts = [upload.describe(moment) for moment, upload in work.uploads.items()]
@@ -38,7 +43,25 @@ class Versions:
                 self.arrived.append(with_attempts(found, attempts, wanted))
 
     def read(self, student: Student) -> Submission:
-        return replace(merge(_attempts(student), self._read_attempt, self._wanted), student=student.id)
+        merged = merge(_attempts(student), self._read_attempt, self._wanted, self._prose)
+        return replace(merged, student=student.id)
+
+    def follow(self, tasks: Mapping[str, Task]) -> None:
+        """The manual questions, whose answers a later attempt may lack."""
+        self._tasks = {id: task for id, task in tasks.items() if task.manual}
+
+    def _prose(self, work: Submission) -> Prose:
+        prose, answers = Prose({}, set(), set()), Answers(work.originals if self._tasks else {}, self._tasks)
+        for id, task in self._tasks.items():
+            answer, ending = answers.to(id), suffix(task.file)
+            # The figures that an answer shows are no answer by themselves.
+            files = {part.file for part in answer.parts if part.cell or suffix(part.file) == ending}
+            prose.answers[id] = set() if answer.missing else files
+            if answer.missing and answer.parts:
+                prose.guessed.add(id)
+            alike = (name for name in work.originals if task.blank and suffix(name) == ending)
+            prose.blanks.update(name for name in alike if blank_digest(work.originals[name]) == task.blank)
+        return prose
 
     def _read_attempt(self, attempt: Attempt) -> Submission:
         if upload := self._uploads.get(attempt.fingerprint):
@@ -71,6 +94,9 @@ class Versions:
             return self._with_both(old, new)
         if old.handed_in(new.fingerprint):
             return Choice(self.succeed(old, new))
+        if _may_be_older(old, new) and later_by == 0 and not self._is_same(old, new):
+            doubt = f"{new.source} has other work than was graded, and it is not known which is newer"
+            return Choice(replace(old, doubts=[f"{doubt}; run `grader batch` on the latest, with --replace"]))
         seen_in = old.replaced.get(new.attempts[0].fingerprint)
         was_edited_in_place = not new.lms and new.source == old.source
         if later_by > 0 or was_edited_in_place or (seen_in is None and later_by == 0):
@@ -113,6 +139,11 @@ class Versions:
 def _attempts(student: Student) -> list[Attempt]:
     """Format 1 kept only what the attempts came to."""
     return student.attempts or [Attempt(fingerprint=student.fingerprint, moment=Moment(student.submitted_at))]
+
+
+def _may_be_older(old: Student, new: Student) -> bool:
+    """Canvas's zip orders work only by its upload numbers, and format 1 did not keep them."""
+    return not old.attempts and bool(new.attempts[0].moment.upload) and not new.submitted_at
 
 
 def _content(submission: Submission) -> bytes:

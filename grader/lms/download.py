@@ -21,7 +21,7 @@ from grader.lms import nbgrader
 from grader.lms.names import PARSERS, Label
 from grader.lms.student import Moment, Student
 from grader.lms.times import parse_time
-from grader.lms.work import CODE, PACKED, Entry, Folder, Upload, Work, suffix
+from grader.lms.work import Entry, Folder, Upload, Work, may_hold_code, suffix
 from grader.submission.files import (
     MAX_READ_BYTES,
     UNREADABLE,
@@ -31,6 +31,7 @@ from grader.submission.files import (
     source_text,
     zip_members,
 )
+from grader.submission.kinds import kind_of
 
 GRADESCOPE_INDEX = "submission_metadata.yml"
 MAX_TAR_BYTES = 4096 * MB
@@ -55,7 +56,7 @@ def open_download(
             if path.is_dir():
                 entries = [entry for entry in _entries(path.resolve()) if entry.content != skip]
             else:
-                file = _as_zip(path, stack) if PACKED.search(path.name) else path
+                file = _as_zip(path, stack) if kind_of(path.name) in ("tar", "packed") else path
                 entries = _entries(list(zip_members(stack.enter_context(zipfile.ZipFile(file)))))
             if collected := nbgrader.works(path, assignment, wanted):
                 download = Download("", collected, [])
@@ -123,7 +124,7 @@ def _may_be_work(entry: Entry, wanted: Collection[str] = ()) -> bool:
     if isinstance(entry.content, Member):
         name = entry.name
         is_essay = suffix(name) in map(suffix, wanted) and not name.lower().startswith(("readme", "roster"))
-        return bool(entry.content.open and (CODE.search(name) or PACKED.search(name) or is_essay))
+        return bool(entry.content.open and (may_hold_code(name) or is_essay))
     return True
 
 

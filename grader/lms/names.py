@@ -28,7 +28,10 @@ CANVAS = re.compile(
     r"(?P<name>[\w\x80-\U0010ffff-]*?)_(?P<late>LATE_|late_)?(?P<id>[1-9]\d*)_"
     r"(?:(?P<attachment>[1-9]\d*)_|(?=(?:text|link)\.html$))(?P<file>.+)"
 )
-CANVAS_COPY = re.compile(r"-(\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.py$)")
+# What a browser or Canvas adds to a name that is taken.
+CANVAS_MARK = r"-(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+(?!\d))"
+COPY_MARK = rf"(?: ?\(\d+\)|{CANVAS_MARK})"
+CANVAS_COPY = re.compile(rf"{CANVAS_MARK}(?=\.py$)")
 MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 BLACKBOARD = re.compile(r"(?P<id>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
 BRIGHTSPACE = re.compile(r"(?P<id>\d+)-\d+ - (?P<rest>.+)")

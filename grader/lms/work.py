@@ -18,19 +18,28 @@ from grader.submission.files import (
     members,
     read_members,
 )
+from grader.submission.kinds import ENDINGS, kind_of
 from grader.submission.model import Submission
 
-CODE = re.compile(r"\.(py|ipynb|zip)(\.txt)?$", re.IGNORECASE)
-PACKED = re.compile(r"\.(rar|7z|tar|tgz|tar\.\w+|ipynb\.json)$", re.IGNORECASE)  # may hold code too
-DOCUMENTS = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".html", ".md", ".txt", ".png", ".jpg", ".jpeg"}
+FORMAT_1_CODE = re.compile(r"\.(py|ipynb|zip)(\.txt)?$", re.IGNORECASE)  # all that its fingerprints covered
+TEXTS_AND_FIGURES = (".md", ".markdown", ".txt", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 MAX_HASHED_BYTES = 256 * MB
 
 Folder = Path | list[Member]  # on disk, or in a zip
 
 
 def suffix(name: str) -> str:
-    found = CODE.search(name) or PACKED.search(name)
+    """All of the ending that gives the file its kind, such as ".tar.gz"."""
+    found = re.search(rf"(?:{ENDINGS[kind_of(name)]})$", name, re.IGNORECASE)
     return (found[0] if found else PurePosixPath(name).suffix).lower()
+
+
+def may_hold_code(name: str) -> bool:
+    return kind_of(name) not in ("document", "data")
+
+
+def is_document(name: str) -> bool:
+    return kind_of(name) == "document" or suffix(name) in TEXTS_AND_FIGURES
 
 
 class Entry(NamedTuple):
@@ -59,34 +68,35 @@ class Upload:
 
     def describe(self, moment: Moment) -> Attempt:
         try:
-            fingerprint, suffixes = self._scan()
+            fingerprint, is_only_documents = self._scan()
         except (Refused, *UNREADABLE):
             return Attempt(fingerprint=self.read().digest(), moment=moment)
-        return Attempt(fingerprint=fingerprint, moment=moment, is_only_documents=suffixes <= DOCUMENTS)
+        return Attempt(fingerprint=fingerprint, moment=moment, is_only_documents=is_only_documents)
 
-    def _scan(self) -> tuple[str, set[str]]:
-        """A fingerprint that changes whenever `read` would, and the files' suffixes. It decodes nothing.
+    def _scan(self) -> tuple[str, bool]:
+        """A fingerprint that changes whenever `read` would, and whether all the files are documents.
 
         The fingerprint is a digest of the code and, if there are other files, a "+" and a digest of those.
         Format 1 gradebooks hold the first part alone, so that part must not change.
         """
         code, others, bytes_left = hashlib.sha256(b"1"), hashlib.sha256(), MAX_HASHED_BYTES
-        has_others, suffixes = False, set()
+        has_others, is_only_documents = False, True
         for count, file in enumerate(self._files()):
             if file.open is None or count == MAX_FILES:
                 raise Refused
-            suffixes.add(suffix(file.name))
-            digest = code if CODE.search(file.name) else others
+            is_only_documents &= is_document(file.name)
+            digest = code if FORMAT_1_CODE.search(file.name) else others
             has_others |= digest is others
             digest.update(ascii(file.name).encode())
-            if digest is others and file.size > MAX_KEPT_FILE_BYTES and not PACKED.search(file.name):
+            if file.size > MAX_KEPT_FILE_BYTES and not may_hold_code(file.name):
                 continue
             with file.open() as stream:
                 while chunk := stream.read(2**16):
                     digest.update(hashlib.sha256(chunk).digest())
                     if (bytes_left := bytes_left - len(chunk)) < 0:
                         raise Refused
-        return f"{code.hexdigest()}+{others.hexdigest()}" if has_others else code.hexdigest(), suffixes
+        fingerprint = f"{code.hexdigest()}+{others.hexdigest()}" if has_others else code.hexdigest()
+        return fingerprint, is_only_documents
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Which of a student's attempts is graded, within one download and across several."""
 
 import json
+import tarfile
 from itertools import permutations
 from pathlib import Path
 
@@ -235,3 +236,101 @@ def test_work_stored_in_format_1_has_not_been_replaced(desk, days):
     for _ in range(2):
         desk.run("batch", "a1", "all")
         assert list(desk.scores().values()) == [8]
+
+
+def test_format_1_cannot_say_whether_a_canvas_download_is_older(desk):
+    desk.run("batch", "a1", desk.write("new", attempt(2, desk.right, "Canvas")))
+    with open_gradebook(Path("grades")) as book:
+        students, enrolment = book.students("a1_week"), book.enrolment("a1_week")
+        for known in *students, *enrolment.handed_in:
+            known.attempts, known.source = [], ""
+        book.enrol(book.overview(), students, {}, enrolment)
+    desk.run("batch", "a1", desk.write("old", attempt(1, desk.wrong, "Canvas")))
+    assert desk.scores() == {"4001": "needs_review"}
+    for download in "new", "old":
+        desk.run("batch", "a1", download)
+        assert desk.scores() == {"4001": 10}
+
+
+def stub(code):
+    return code.partition("    return")[0] + "    raise NotImplementedError\n"
+
+
+def written(code, prose):
+    book = json.loads(notebook(code))
+    cell = {"cell_type": "markdown", "metadata": {}, "source": f"**Your answer to `essay`**\n{prose}"}
+    return json.dumps(book | {"cells": [*book["cells"], cell]})
+
+
+CODE = {"double.py": DOUBLE, "negate.py": NEGATE}
+STUBS = {name: stub(code) for name, code in CODE.items()}
+PROSE_ONLY, CODE_ONLY = written(stub(DOUBLE) + stub(NEGATE), "Mine"), written(DOUBLE + NEGATE, "")
+BLANK = "# Essay\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (CODE, {"hw.ipynb": PROSE_ONLY}, CODE | {"hw.ipynb": PROSE_ONLY}),
+        ({"hw.ipynb": PROSE_ONLY}, CODE, CODE | {"hw.ipynb": PROSE_ONLY}),
+        (CODE, STUBS | {"essay.md": "Mine"}, CODE | {"essay.md": "Mine"}),
+        ({"essay.md": "Mine"}, CODE | {"essay.md": BLANK}, CODE | {"essay.md": "Mine"}),
+        ({"essay.md": BLANK}, CODE | {"mine.md": "Mine"}, CODE | {"mine.md": "Mine"}),
+        ({"essay.md": "Draft"}, CODE | {"essay final.md": "Mine"}, CODE | {"essay final.md": "Mine"}),
+        ({"essay.pdf": "Mine"}, CODE, CODE | {"essay.pdf": "Mine"}),
+        (
+            {"essay.md": "![](p.png)", "p.png": "1"},
+            CODE | {"essay.md": "See ![](p.png)"},
+            CODE | {"essay.md": "See ![](p.png)", "p.png": "1"},
+        ),
+        (
+            {"hw.ipynb": CODE_ONLY},
+            {"hw.ipynb": PROSE_ONLY},
+            {"earlier attempt/hw.ipynb": CODE_ONLY, "hw.ipynb": PROSE_ONLY},
+        ),
+        (
+            {"hw.ipynb": PROSE_ONLY},
+            {"hw.ipynb": CODE_ONLY},
+            {"earlier attempt/hw.ipynb": PROSE_ONLY, "hw.ipynb": CODE_ONLY},
+        ),
+        ({"essay.md": "Draft"}, CODE | {"other.md": "Mine?"}, {}),
+        ({"hw.ipynb": CODE_ONLY}, {"hw.ipynb": written(DOUBLE + stub(NEGATE), "")}, {}),
+    ],
+)
+def test_a_stub_or_a_blank_replaces_no_answer(desk, first, second, expected):
+    essay = '{ id = "essay", points = 5, manual = true, file = "essay.md" },'
+    desk.edit("assignment.toml", "question = [", f'given = ["essay.md"]\nquestion = [{essay}')
+    desk.write("solutions/a1_week", {"essay.md": BLANK})
+    desk.run("batch", "a1", desk.write("all", attempt(1, first) | attempt(2, second)))
+    assert graded_files() == expected
+
+
+def test_a_notebook_that_is_kept_for_its_prose_is_not_run(desk):
+    desk.edit("assignment.toml", "question = [", 'question = [{ id = "essay", points = 5, manual = true },')
+    files = attempt(1, {"hw.ipynb": written(DOUBLE + NEGATE, "Mine")}) | attempt(2, CODE)
+    desk.run("batch", "a1", desk.write("all", files))
+    with open_gradebook(Path("grades")) as book:
+        assert set(book.sources("a1_week", "s1")) == set(CODE) == set(graded_files()) - {"hw.ipynb"}
+    assert "hw.ipynb" in graded_files()
+
+
+@pytest.mark.parametrize(("given", "is_taken"), [("1", True), ("2", False)])
+def test_a_classs_given_methods_are_no_answer(desk, given, is_taken):
+    layer = "class double:\n    def given(self):\n        return {}\n    def asked(self):\n        {}\n"
+    first, second = layer.format(1, "return 2"), layer.format(given, "raise NotImplementedError")
+    files = attempt(1, {"double.py": first}) | attempt(2, {"double.py": second})
+    desk.run("batch", "a1", desk.write("all", files))
+    assert graded_files() == ({"double.py": first} if is_taken else {})
+
+
+@pytest.mark.parametrize("report", ["report.pdf", "report.pages", "plot.svg"])
+def test_a_late_report_that_nobody_asked_for_costs_nothing(desk, report):
+    desk.run("batch", "a1", desk.write("all", attempt(1, desk.right) | attempt(3, {report: "x"})), *POLICY)
+    assert desk.scores() == {"s1": 10}
+
+
+def test_any_archive_that_can_be_read_is_a_students_work(desk):
+    with tarfile.open(Path(desk.pair(), "s3.txz"), "w:xz") as archive:
+        archive.add("class/s1", "work")
+    desk.run("batch", "a1", "class")
+    assert desk.scores()["s3"] == 10
