@@ -4,7 +4,9 @@ import io
 import re
 import zipfile
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
+from xml.etree import ElementTree
 
 from grader.errors import InputError
 from grader.limits import MB
@@ -15,6 +17,13 @@ MAX_CELLS = 5_000_000  # of one tab, from A1 to its furthest cell
 FILLED = re.compile(rb'[<:]c [^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!/)>')
 ERROR = re.compile(rb'([<:]c [^<>]*?)\bt="e"')
 UNCALCULATED = re.compile(rb"(<c (?:(?!t=)[^<>])*)><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>")
+STYLED_NUMBER = re.compile(
+    rb'(?P<start><(?:\w+:)?c (?=[^<>]*\bs="(?P<style>\d+)")[^<>]*)(?<!/)>'
+    rb"(?P<middle>(?:<(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</[\w:]+>))?\s*<(?:\w+:)?v>)(?P<number>-?\d+\.?\d*(?:[eE][+-]?\d+)?)<"
+)
+BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%", "22": "m/d/yy h:mm"}
+LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')  # in a number format
+TENTH_OF_A_SECOND = 0.1 / (24 * 60 * 60)
 
 
 def read_tabs(path: Path, data: bytes) -> dict[str, list[list[str]]]:
@@ -43,7 +52,7 @@ def read_tabs(path: Path, data: bytes) -> dict[str, list[list[str]]]:
                     for row in rows[top + 1 : bottom + 1]:
                         row[column : column + 1] = rows[top][column : column + 1]
         return tabs
-    except (calamine.CalamineError, *UNREADABLE) as error:
+    except (calamine.CalamineError, ElementTree.ParseError, *UNREADABLE) as error:
         raise InputError(
             f"{path} cannot be read as a workbook ({error}). Save it from the spreadsheet as CSV or .xlsx."
         ) from None
@@ -56,6 +65,7 @@ def _prepared(data: bytes) -> io.BytesIO:
         raise ValueError("it is another kind of zip")
     if sum(info.file_size for info in archive.infolist()) > MAX_EXPANDED_BYTES:
         raise ValueError(f"it expands to more than {MAX_EXPANDED_BYTES // MB} MB")
+    as_shown = partial(_as_shown, _number_formats(archive))
     with zipfile.ZipFile(copy, "w") as prepared:
         for name in archive.namelist():
             part = archive.read(name)
@@ -64,9 +74,33 @@ def _prepared(data: bytes) -> io.BytesIO:
                 part = UNCALCULATED.sub(
                     rb'\1 t="str"><v>#NOT CALCULATED</v></c>', ERROR.sub(rb'\1t="str"', part)
                 )
+                part = STYLED_NUMBER.sub(as_shown, part)
             prepared.writestr(name, part)
     copy.seek(0)
     return copy
+
+
+def _number_formats(archive: zipfile.ZipFile) -> dict[int, str]:
+    """By style, less any literal text."""
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    own = {it.get("numFmtId"): it.get("formatCode", "") for it in styles.iterfind("{*}numFmts/{*}numFmt")}
+    ids = (style.get("numFmtId", "") for style in styles.iterfind("{*}cellXfs/{*}xf"))
+    return {n: LITERAL.sub("", own.get(id) or BUILT_IN_FORMATS.get(id, "")) for n, id in enumerate(ids)}
+
+
+def _as_shown(formats: dict[int, str], cell: re.Match[bytes]) -> bytes:
+    """The library gives 75% as 0.75, and midnight as a date alone, which would mean the end of that day."""
+    start, shown = cell["start"].replace(b' t="n"', b""), formats.get(int(cell["style"]), "")
+    if b' t="' in start:
+        return cell[0]
+    number = float(cell["number"])
+    if "%" in shown:
+        return b'%b t="str">%b%.13G%%<' % (start, cell["middle"], number * 100)
+    if "h" in shown.lower() and number.is_integer():
+        return b"%b>%b%r<" % (start, cell["middle"], number + TENTH_OF_A_SECOND)
+    return cell[0]
 
 
 def _check_size(tab: bytes) -> None:

@@ -1,14 +1,22 @@
 """Rosters, marks and sheets as Excel saves them."""
 
 import sys
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 import pytest
 
+from grader.lms.roster import read_roster
+
 MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
 LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 PACKAGE = 'xmlns="http://schemas.openxmlformats.org/package/2006/relationships"'
-STYLES = '<cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs>'
+STYLES = (
+    '<numFmts><numFmt numFmtId="164" formatCode="yyyy\\-mm\\-dd\\ hh:mm"/>'
+    '<numFmt numFmtId="165" formatCode="0.0&quot;%&quot;"/></numFmts>'
+    '<cellXfs><xf numFmtId="0"/><xf numFmtId="22"/><xf numFmtId="14"/>'
+    '<xf numFmtId="164"/><xf numFmtId="9"/><xf numFmtId="165"/></cellXfs>'
+)
 
 
 class Day(float):
@@ -105,3 +113,19 @@ def test_what_to_install(desk, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     roster = workbook(desk, tab(["id"], ["s1"]))
     assert "backgrade[staff]" in desk.run("batch", "a1", desk.pair(), "--roster", roster, status=2)
+
+
+@pytest.mark.parametrize(
+    ("xml", "shown"),
+    [
+        ('s="1"><v>46448</v>', "2027-03-02 00:00:00"),
+        ('s="2"><v>46448</v>', "2027-03-02"),
+        ('s="3" t="n"><v>46448</v>', "2027-03-02 00:00:00"),
+        ('s="4"><v>0.75</v>', "75%"),
+        ('s="4" t="n"><f>7/100</f><v>7.0000000000000007E-2</v>', "7%"),
+        ('s="5"><v>0.75</v>', "0.75"),
+    ],
+)
+def test_a_number_is_read_as_its_cell_shows_it(desk, xml, shown):
+    book = workbook(desk, tab(["id", "value"], ["s1", 1]).replace('s="0"><v>1</v>', xml))
+    assert read_roster(Path(book)).rows[1] == ["s1", shown]
