@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from grader.gradebook import joining
 from grader.gradebook.grades import Enrolment, Overview
 from grader.gradebook.store import Gradebook
+from grader.gradebook.timing import give_time, is_older_worksheet
 from grader.gradebook.versions import Versions
 from grader.lms.advice import nobody_matches, unknown_teams
 from grader.lms.matching import class_list, match
@@ -36,7 +38,7 @@ def enrol(
     With `overrule`, those who are in it get its work alone, however old that is.
     """
     versions.follow(overview.tasks)
-    intake = _Intake(book, overview.name, versions, roster)
+    intake = _Intake(book, overview.name, versions, roster, overrule)
     if roster and not intake.fresh and (prune or not intake.earlier):
         raise nobody_matches("the roster", roster, versions.arrived)
     intake.take_arrivals(overrule)
@@ -44,18 +46,28 @@ def enrol(
     handed_in = [*intake.current.values(), *([] if prune else intake.absent)]
     students = class_list(intake.rows, handed_in)
     intake.join_course(students)
-    intake.give_times(students)
 
     ids, before, adjusted = {student.id for student in students}, intake.before, intake.adjusted
     renamed = {old: [new] for old, new in intake.new_ids.items() if old not in ids and new in ids}
     renamed |= _renamed(before, students)
-    book.enrol(overview, students, renamed, Enrolment(handed_in=handed_in, roster=intake.own_rows))
+    intake.give_times(students, renamed, overrule)
+    with book.transaction():
+        shares = joining.for_newcomers(book, overview.name, before, students, renamed)
+        book.enrol(overview, students, renamed, Enrolment(handed_in=handed_in, roster=intake.own_rows))
+        joined = joining.give(book, overview.name, shares)
 
     here, left = set(map(_work, intake.current.values())), adjusted - ids - set(renamed)
     remarks = {
         "Older than the work already graded, which stays; --replace takes this download's": [
             student.label for student in intake.outdated
         ],
+        "Older than the worksheet already given, which stays; --replace takes this one": (
+            ["the --roster"] if intake.is_roster_older else []
+        ),
+        "Extensions and drafts are not known; give Moodle's worksheet as --roster again": [
+            row.label for row in intake.rows if row.lms == "Moodle" and not row.has_terms
+        ],
+        "New in a team, and given its adjustments": joined,
         "Adjustments that followed a new id": [
             f"{old} -> {', '.join(new)}" for old, new in renamed.items() if old in adjusted
         ],
@@ -90,10 +102,14 @@ def _in_their_teams(course: list[Student], before: list[Student]) -> list[Studen
 
 
 class _Intake:
-    def __init__(self, book: Gradebook, name: str, versions: Versions, roster: list[Student] | None) -> None:
+    def __init__(
+        self, book: Gradebook, name: str, versions: Versions, roster: list[Student] | None, overrule: bool
+    ) -> None:
         enrolment, ids = book.enrolment(name), {student.id for student in versions.arrived}
         self.versions, self.roster, self.known = versions, roster, enrolment.handed_in
-        self.own_rows = enrolment.roster if roster is None else roster  # given for this assignment
+        self.is_roster_older = not overrule and is_older_worksheet(roster or [], enrolment.roster)
+        # Those that were given for this assignment.
+        self.own_rows = enrolment.roster if roster is None or self.is_roster_older else roster
         self.course_rows = book.course.roster()
         self.before, self.adjusted = book.students(name), set(book.adjusted(name))
         self.rows = self.own_rows or _in_their_teams(self.course_rows, self.before)
@@ -160,25 +176,16 @@ class _Intake:
             elif row.id not in ids:
                 students.append(replace(row, roster_id=row.id, course_id=row.id))
 
-    def give_times(self, students: list[Student]) -> None:
-        """Each student gets the roster's time, unless that is the time of other work."""
-        by_id = {student.id: student for student in self.before}
-        by_row = {student.roster_id: student for student in self.before if student.roster_id}
-        times, outdated = {row.id: row.submitted_at for row in self.rows}, set(map(_work, self.outdated))
+    def give_times(self, students: list[Student], renamed: dict[str, list[str]], overrule: bool) -> None:
+        by_id = {id: old for old in self.before for id in renamed.get(old.id, [])}
+        by_id |= {old.id: old for old in self.before}
+        by_row = {old.roster_id: old for old in self.before if old.roster_id}
+        rows, outdated = {row.id: row for row in self.rows}, set(map(_work, self.outdated))
+        is_given = bool(self.roster) and not self.is_roster_older
         for student in students:
             old = by_row.get(student.roster_id) or by_id.get(student.id) or Student(id=student.id)
-            is_same = student.handed_in(old.fingerprint)
-            student.replaced_time = max(old.replaced_time, None if is_same else old.submitted_at, key=instant)
-            if not (student.fingerprint and (time := times.get(student.roster_id))):
-                continue
-            if (
-                self.roster
-                and instant(time) > instant(student.replaced_time)
-                and _work(student) not in outdated
-            ):
-                student.submitted_at = time
-            elif is_same:
-                student.submitted_at = old.submitted_at
+            row = rows.get(student.roster_id) or Student(id="")
+            give_time(student, old, row, is_given and _work(student) not in outdated, overrule)
 
 
 def _pairs(

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course.tasks import Task
-from grader.gradebook.marks import Adjustment, Mark, in_force, is_open, mark_from, marked
+from grader.gradebook.marks import TEAMMATES, Adjustment, Mark, in_force, is_open, mark_from, marked
 from grader.gradebook.policy import Policy
 from grader.gradebook.rubrics import Rubric
 from grader.lms.student import Student
@@ -156,6 +156,11 @@ def settle(
             grade.review.append(
                 "it is a draft that was never submitted; `grader adjust --submitted` accepts it"
             )
+        if student.changed_at and "submitted" not in values:
+            grade.review.append(
+                f"Moodle's worksheet says that it changed on {student.changed_at:%Y-%m-%d %H:%M}, and these "
+                "are the earlier files; download again, or see `grader adjust --submitted`"
+            )
         if overview.policy.late_penalty and not grade.submitted_at and student.marked_late is not False:
             cause = (
                 "the LMS marks it late but gives no time" if student.marked_late else "its time is unknown"
@@ -164,7 +169,9 @@ def settle(
     elif student.fingerprint:
         grade.review = ["not graded yet: run `grader batch` again"]
     grade.review += student.doubts
-    if total and total.is_of_other_work(student):
+    if total and total.submission == TEAMMATES:
+        grade.review.append("they joined a team whose members have different final scores")
+    elif total and total.is_of_other_work(student):
         grade.review.append(f"its score was set to {total.value} before this work was handed in")
     elif total and total.out_of != overview.max_score:
         grade.review.append(f"its score was set out of {total.out_of:g}, not {overview.max_score:g}")

@@ -13,6 +13,7 @@ from grader.result import UNSETTLED, QuestionResult
 Kind = Literal["score", "bonus", "comment", "due", "submitted", "excused", "item", "line"]
 Key = tuple[Kind, str, str]
 GIVEN = "given"  # the value of an item
+TEAMMATES = "teammates"  # as the `submission` of a mark that only some of a newcomer's team have
 
 
 class Adjustment(Struct, kw_only=True):
@@ -89,7 +90,9 @@ def mark_from(
                 given.add(adjustment.part)
             else:
                 mark.score = float(adjustment.value)
-            if has_changed:
+            if adjustment.submission == TEAMMATES:
+                mark.doubt = "Staff marked this differently for others in the team."
+            elif has_changed:
                 what = "marked this" if mark.score is None else f"gave this {mark.score:g}"
                 mark.doubt = f"Staff {what} before this work was handed in."
             elif adjustment.out_of != worth:

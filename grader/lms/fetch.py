@@ -58,6 +58,7 @@ def _moment(attempt: Submission) -> Moment:
 
 
 def _row(student: Student, submission: Submission | None, due: datetime | None) -> Student:
+    student = replace(student, has_terms=True)
     if not submission:  # it was not assigned to them
         return replace(student, is_excused=True)
     own = _minute(submission.cached_due_date)

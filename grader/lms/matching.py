@@ -152,8 +152,8 @@ def class_list(roster: list[Student], handed_in: list[Student]) -> list[Student]
         person.aliases = [id for id in dict.fromkeys([*_ids(row), *person.aliases]) if id != person.id]
         person.roster_id = row.id
         person.submitted_at = student.submitted_at if student else None
-        person.due_at, person.is_due_early, person.is_draft = row.due_at, row.is_due_early, row.is_draft
-        person.is_excused, person.course_id = row.is_excused, row.course_id
+        person.course_id = row.course_id
+        person.take_terms(row)
         everyone[person.id] = person
     return sorted(everyone.values(), key=lambda person: person.id)
 

@@ -89,6 +89,7 @@ def people(sheet: Sheet, times: bool = False) -> dict[int, Student]:
                 lms=lms,
                 group=sheet.cell(row, groups),
                 submitted_at=_time(sheet.cell(row, submitted)),
+                has_terms=is_worksheet,
                 due_at=_time(extension[1] if extension else sheet.cell(row, due)),
                 is_draft=status.startswith(("Draft", "Reopened")),
             )

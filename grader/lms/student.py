@@ -40,6 +40,8 @@ class Student(Struct, kw_only=True, omit_defaults=True):
 
     submitted_at: datetime | None = None  # without a zone where the LMS gives none
     marked_late: bool | None = None  # by an LMS that gives no time
+    changed_at: datetime | None = None  # a later time that Moodle has since given, for work not seen yet
+    has_terms: bool = False  # the next four come from a source that gives them, so a blank means none
     due_at: datetime | None = None  # the student's own, from Moodle's worksheet or Canvas's API
     is_due_early: bool = False  # before the date that most of that sheet has
     is_excused: bool = False  # by the LMS
@@ -58,6 +60,10 @@ class Student(Struct, kw_only=True, omit_defaults=True):
     def handed_in(self, fingerprint: str) -> bool:
         """Whether the work with this fingerprint is still the student's work."""
         return fingerprint == self.fingerprint or fingerprint in self.same_work
+
+    def take_terms(self, other: "Student") -> None:
+        self.has_terms, self.due_at, self.is_due_early = other.has_terms, other.due_at, other.is_due_early
+        self.is_excused, self.is_draft = other.is_excused, other.is_draft
 
     @property
     def label(self) -> str:

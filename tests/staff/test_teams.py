@@ -109,3 +109,59 @@ def test_moodles_own_dates_and_drafts(desk):
     desk.run("adjust", "a1", "3", "--due", "2027-03-02", "--reason", "as agreed")
     desk.run("batch", "a1", "all", "--due", "2027-03-06 Europe/London")
     assert desk.scores() == {"1": 10, "2": 10, "3": 8, "4": 10, "5": 7}
+
+
+def moodle(desk, files, day=None, status="Submitted", *options):
+    download = desk.write(f"d{len(str(files))}", desk.under("A B_1_assignsubmission_file/", files))
+    titles = "Identifier,Full name,Status,Grade,Last modified (submission)\n"
+    sheet = desk.file("w.csv", f"{titles}Participant 1,A B,{status},,{day} March 2027 9:00 AM\n")
+    desk.run("batch", "a1", download, *(("--roster", sheet) if day else ()), *POLICY, *options)
+    return desk.scores()["1"]
+
+
+def test_an_older_worksheet_changes_nothing(desk):
+    assert moodle(desk, desk.right, 3, "Extension granted until: 2 March 2027 11:59 PM") == 9
+    assert moodle(desk, desk.right, 1) == 9
+    assert moodle(desk, desk.right, 1, "Submitted", "--replace") == 10
+
+
+def test_a_newer_worksheet_shows_that_the_download_is_stale(desk):
+    assert moodle(desk, desk.wrong, 1) == 6
+    assert moodle(desk, desk.wrong, 3) == moodle(desk, desk.wrong) == "needs_review"
+    assert moodle(desk, desk.right, 3) == 8
+    assert moodle(desk, desk.right, 4) == "needs_review"
+    desk.run("adjust", "a1", "1", "--submitted", "2027-03-04", "--reason", "saved again")
+    assert desk.scores() == {"1": 7}
+
+
+@pytest.mark.parametrize(
+    ("status", "score"), [("Draft", "needs_review"), ("Extension granted until: 2 March 2027 11:59 PM", 9)]
+)
+def test_a_plain_roster_withdraws_nothing_that_the_worksheet_said(desk, status, score):
+    assert moodle(desk, desk.right, 3, status) == score
+    assert (
+        moodle(desk, desk.right, None, "", "--roster", desk.file("r.csv", "name,email\nA B,a@b.c\n")) == score
+    )
+    assert moodle(desk, desk.right) == score
+
+
+@pytest.mark.parametrize(
+    ("marks", "score"),
+    [
+        ("Team 1,negate,3,", 9),
+        ("team-1,,,1", 7),
+        ("s1,,,1", 6),
+        ("s1,negate,3,", "needs_review"),
+        ("s1,,5,\ns2,,8,", "needs_review"),
+    ],
+)
+def test_a_member_who_is_listed_later_has_the_teams_marks(desk, marks, score):
+    files, roster = desk.under("team-1/", desk.wrong) | desk.under("team-2/", desk.wrong), "id,group\n"
+    roster += "s1,Team 1\ns2,Team 1\ns4,Team 2\n"
+    batch(desk, files, roster)
+    sheet = desk.file("a.csv", f"student,question,score,bonus\n{marks}\n")
+    desk.run("adjust", "a1", "--csv", sheet, "--reason", "appeal")
+    before = desk.scores()
+    for _ in range(2):
+        batch(desk, files, roster + "s3,Team 1\ns5,Team 2\n")
+        assert desk.scores() == before | {"s3": score, "s5": 6}
