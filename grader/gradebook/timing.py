@@ -6,7 +6,7 @@ from grader.lms.times import instant
 
 def is_older_worksheet(given: list[Student], kept: list[Student]) -> bool:
     """Moodle's times only move forwards. An older worksheet would also undo extensions."""
-    times = {row.id: row.submitted_at for row in kept if row.lms == "Moodle" and row.has_terms}
+    times = {row.id: row.submitted_at for row in kept if row.lms == "Moodle"}
     steps = [
         instant(row.submitted_at) - instant(times[row.id])
         for row in given
@@ -25,10 +25,10 @@ def give_time(student: Student, old: Student, row: Student, is_row_new: bool, ov
             student.submitted_at, student.changed_at = old.submitted_at, old.changed_at
     if not (student.fingerprint and time):
         return
-    was_moodles = old.has_terms or not old.attempts  # format 1 kept neither
-    if row.lms == "Moodle" and was_moodles and is_same and old.submitted_at and not overrule:
-        student.submitted_at = old.submitted_at
-        student.changed_at = time if instant(time) > instant(old.submitted_at) else None
+    is_later = instant(time) > instant(old.submitted_at)
+    is_dated = is_same and old.submitted_at and (old.has_terms or is_later)
+    if row.lms == "Moodle" and is_dated and not overrule:
+        student.submitted_at, student.changed_at = old.submitted_at, time if is_later else None
     elif is_row_new and instant(time) > instant(student.replaced_time):
         student.submitted_at = time
     elif is_same:

@@ -18,11 +18,11 @@ from grader.submission.files import (
     members,
     read_members,
 )
-from grader.submission.kinds import ENDINGS, kind_of
+from grader.submission.kinds import ENDINGS, IMAGES, kind_of
 from grader.submission.model import Submission
 
 FORMAT_1_CODE = re.compile(r"\.(py|ipynb|zip)(\.txt)?$", re.IGNORECASE)  # all that its fingerprints covered
-TEXTS_AND_FIGURES = (".md", ".markdown", ".txt", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
+TEXTS_AND_FIGURES = (".md", ".markdown", ".txt", *IMAGES)
 MAX_HASHED_BYTES = 256 * MB
 
 Folder = Path | list[Member]  # on disk, or in a zip
