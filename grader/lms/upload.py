@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import datetime, timezone
 from typing import NamedTuple, Protocol
@@ -57,11 +57,13 @@ def fill(
     grade_of: Callable[[Student], Grade],
     wanted: str | None,
     scale: bool | None,
+    known_as: Collection[str] = (),
 ) -> Filled:
+    """`known_as` are the titles that this assignment's column, and no other's, may have."""
     lms, rows = lms_of(sheet), people(sheet)
     if not (matched := match(list(rows.values()), students)):
         raise nobody_matches(str(sheet.path), list(rows.values()), students)
-    column = _column(sheet, assignment, wanted)
+    column = _column(sheet, assignment, wanted, known_as or (assignment.name, assignment.title))
     maximum_text = _maximum(sheet, column, min(rows))
     try:
         maximum = parse_number(maximum_text) if maximum_text else None
@@ -144,7 +146,7 @@ def _canvas_identity(sheet: Sheet) -> list[int]:
     return [*names, *ids, *section]
 
 
-def _column(sheet: Sheet, assignment: Assignment, wanted: str | None) -> int:
+def _column(sheet: Sheet, assignment: Assignment, wanted: str | None, known_as: Collection[str]) -> int:
     titles = {number: title.strip() for number, title in enumerate(sheet.titles)}
     names = {n: found[1] for n, title in titles.items() if (found := GRADE_COLUMN.fullmatch(title))}
     unnamed = [n for n, title in titles.items() if ANY_GRADE.fullmatch(title) and lms_of(sheet) != "Canvas"]
@@ -159,10 +161,7 @@ def _column(sheet: Sheet, assignment: Assignment, wanted: str | None) -> int:
         ]
     else:
         # A sheet's only column may well be another assignment's, so the name must be ours.
-        short = re.match(r"[^_]*\d(?=_\D)|", assignment.name)
-        ours = {squash(name) for name in (assignment.name, assignment.title, short[0] if short else "")} - {
-            ""
-        }
+        ours = set(map(squash, known_as)) - {""}
         choices = [n for n, title in titles.items() if squash(names.get(n, title)) in ours] or unnamed
     if len(choices) != 1:
         listed = ", ".join(repr(titles[number]) for number in sorted({*names, *unnamed}) or titles)

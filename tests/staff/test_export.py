@@ -1,6 +1,7 @@
 """Files of grades."""
 
 import json
+import shutil
 from datetime import datetime, timezone
 from pathlib import Path
 from xml.etree import ElementTree
@@ -90,8 +91,8 @@ def test_the_column_is_named_when_it_is_not_obvious(desk):
         ("id,grade\nx1,\n", [], "Nobody on sheet.csv"),
         (CANVAS.format("Quiz 1", 10), [], "Name it with --column"),
         (CANVAS.format("a10", 10), [], "Name it with --column"),
-        (CANVAS.format("a1", "0.00"), ["--scale"], "cannot be scaled"),
-        (CANVAS.format("a1", 100).replace("Points Possible", "Mögliche Punkte"), [], "out of 100"),
+        (CANVAS.format("a1_week", "0.00"), ["--scale"], "cannot be scaled"),
+        (CANVAS.format("a1_week", 100).replace("Points Possible", "Mögliche Punkte"), [], "out of 100"),
         ("id,grade\ns1,\n", ["--scale"], "needs the maximum"),
         ("id,grade (out of 100)\ns1,\n", [], "out of 100"),
         ("id,grade\ns1,\n", ["--to", "up.xlsx"], "not a workbook"),
@@ -133,12 +134,18 @@ def test_a_moodle_upload_is_newer_than_any_before_it(desk):
     ("sheet", "titles"),
     [
         (
-            "a1 (7),Q (6),Section,Mine,SIS Login ID,ID,Student\n,3,S,x,s1,1,A",
+            "a1_week (7),Q (6),Section,Mine,SIS Login ID,ID,Student\n,3,S,x,s1,1,A",
             "Student,ID,SIS Login ID,Section",
         ),
-        ("Name,ID,SIS Login ID,Abschnitt,Q (6),a1 (7)\nA,1,s1,S,3,", "Name,ID,SIS Login ID,Abschnitt"),
+        ("Name,ID,SIS Login ID,Abschnitt,Q (6),a1_week (7)\nA,1,s1,S,3,", "Name,ID,SIS Login ID,Abschnitt"),
     ],
 )
 def test_a_canvas_upload_has_the_identity_columns_in_order_and_ours(desk, sheet, titles):
     upload = desk.run("export", "--sheet", desk.file("sheet.csv", sheet), "--to", "-")
-    assert upload.splitlines() == [f"{titles},a1 (7)", "A,1,s1,S,10"]
+    assert upload.splitlines() == [f"{titles},a1_week (7)", "A,1,s1,S,10"]
+
+
+def test_a_column_that_may_be_another_assignments_is_not_filled(desk):
+    shutil.copytree("solutions/a1_week", "solutions/a1_redo")
+    sheet = desk.file("sheet.csv", CANVAS.format("A1", 10))
+    assert "Name it with --column" in desk.run("export", "--sheet", sheet, status=2)

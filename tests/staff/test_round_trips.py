@@ -79,10 +79,9 @@ def test_blackboard(real_desk):
     }
     desk.run("batch", "a1", desk.write("gradebook_ml_Week_1_2027.zip", files), "-j1")
     assert desk.grades()["s_two"].result.files == {"double.py": "double.py"}
-    sheet = (
-        "Username,Quiz [Total Pts: 5 Score] |54,a1 [Total Pts: 10 Score] |55\ns_one,3,\ns_two,4,\ns_x,,2\n"
-    )
-    assert upload(desk, sheet, "sheet") == "Username,a1 [Total Pts: 10 Score] |55\ns_one,10\ns_two,6\n"
+    titles = "Username,Quiz [Total Pts: 5 Score] |54,a1_week [Total Pts: 10 Score] |55"
+    sheet = f"{titles}\ns_one,3,\ns_two,4,\ns_x,,2\n"
+    assert upload(desk, sheet, "sheet") == "Username,a1_week [Total Pts: 10 Score] |55\ns_one,10\ns_two,6\n"
 
 
 def test_gradescope_to_canvas(real_desk):

@@ -2,7 +2,7 @@
 
 import pytest
 
-CANVAS = "Student,ID,SIS Login ID,Section,a1 (7){}\n"
+CANVAS = "Student,ID,SIS Login ID,Section,a1_week (7){}\n"
 POLICY = "--due", "2027-03-01 23:59 Europe/London", "--late-penalty", "10"
 
 
