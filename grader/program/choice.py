@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from grader.limits import MB
 from grader.program.cells import is_export, lines_aside, python, uncommented
 from grader.program.model import Statement, is_notebook
 from grader.program.statements import statements
@@ -207,7 +206,7 @@ def _misnamed(submission: Submission, stubs: Stubs) -> dict[str, str]:
         and (
             not PurePosixPath(name).suffix
             and data.startswith(SIGNATURES)
-            or definition.search(data[: 8 * MB].replace(b"\0", b""))  # which reads UTF-16 too
+            or definition.search(data.replace(b"\0", b""))  # which reads UTF-16 too
         )
     }
 

@@ -5,7 +5,12 @@ from datetime import datetime
 
 import msgspec
 
+from grader.limits import MB
+from grader.submission.kinds import kind_of
+
 Cells = dict[int, str]  # the source of each code cell, by its place among all of a notebook's cells
+
+SAMPLE_BYTES = 1 * MB  # shared among a submission's data files
 
 
 class Submission(msgspec.Struct, kw_only=True):
@@ -26,6 +31,12 @@ class Submission(msgspec.Struct, kw_only=True):
     def code(self) -> dict[str, Cells]:
         """Files and notebooks alike. A file is one cell, numbered 0."""
         return {name: {0: text} for name, text in self.files.items()} | self.notebooks
+
+    def sampled(self) -> "Submission":
+        """With only the start of each data file, which tells whether it is misnamed code."""
+        data = [name for name in self.originals if kind_of(name) == "data"]
+        starts = {name: self.originals[name][: SAMPLE_BYTES // len(data)] for name in data}
+        return msgspec.structs.replace(self, originals=dict.fromkeys(self.originals, b"") | starts)
 
     def digest(self) -> str:
         """Equal for two submissions that must get the same result."""

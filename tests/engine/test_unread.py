@@ -15,7 +15,7 @@ STUBS = Stubs(Layout(names={"a.py": ["f"]}, handed_out={"a.py": STUB}))
 
 
 def doubt(folder):
-    return assemble(files.read_path(folder), STUBS).ambiguous.get("a.py", "")
+    return assemble(files.read_path(folder).sampled(), STUBS).ambiguous.get("a.py", "")
 
 
 def write_tar(path, entries):
