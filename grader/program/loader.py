@@ -26,9 +26,9 @@ NAMING = ("import", "definition")
 class _FileLoader(SourceFileLoader):
     """Like any other to code that asks it for a module's source or resources."""
 
-    def __init__(self, name: str, path: str, run: Callable[[ModuleType], None]) -> None:
+    def __init__(self, name: str, path: str, loader: "Loader") -> None:
         super().__init__(name, path)
-        vars(self)["exec_module"] = run
+        vars(self).update(exec_module=loader.exec_module, import_for_module=loader.import_for_module)
 
 
 def _is_code(value: Any) -> bool:
@@ -137,9 +137,7 @@ class Loader:
         file = (
             self.program.modules[name].file if name in self.program.modules else f"{name.replace('.', '/')}/"
         )
-        spec = ModuleSpec(
-            name, _FileLoader(name, self._path(file), self.exec_module), origin=self._path(file)
-        )
+        spec = ModuleSpec(name, _FileLoader(name, self._path(file), self), origin=self._path(file))
         if file.endswith("/__init__.py") or any(other.startswith(f"{name}.") for other in self._names):
             spec.submodule_search_locations = [os.path.dirname(self._path(file))]
         return spec

@@ -142,11 +142,7 @@ class Supervisor:
     def assemble(self, submission: Submission) -> Program:
         """Parse in the worker, where it can neither hang nor crash the judge. No student code has run yet."""
         self.begin(PARSING, largest_mb=MAX_PROGRAM_MB)
-        return self.request(
-            Program,
-            "assemble",
-            msgspec.structs.replace(submission, originals=dict.fromkeys(submission.originals, b"")),
-        )
+        return self.request(Program, "assemble", submission.sampled())
 
     def load(
         self,

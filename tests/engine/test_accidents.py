@@ -331,6 +331,7 @@ ACCIDENTS = {
         | {"data.tgz": tarred({"x.csv": "1"}, "gz"), "best.pth.tar": "weights"}
     ),
     "stubs and a document": Accident(BLANK | {"hw.docx": "PK"}, review("'hw.docx'", EVERYTHING)),
+    "stubs and code as text": Accident(BLANK | {"mine.txt": ROWS}, review("'mine.txt'", EVERYTHING)),
     "half done and a rar": Accident(
         files(HALF_DONE) | {"final.rar": "Rar!"}, review("'final.rar'"), carried=True
     ),
