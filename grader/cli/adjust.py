@@ -10,7 +10,7 @@ from grader.errors import InputError
 from grader.gradebook import Gradebook, Overview, adjustments
 from grader.gradebook.adjustments import KINDS, Change
 from grader.gradebook.marks import Kind
-from grader.lms.matching import finder
+from grader.lms.matching import Finder
 from grader.lms.student import Student
 from grader.report.pages import refresh_feedback, write_feedback
 from grader.report.terminal import say
@@ -21,7 +21,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.epilog = "The value none withdraws an adjustment. With no change to make, the history is shown."
     parser.add_argument("assignment", help=ASSIGNMENT)
     who = parser.add_mutually_exclusive_group()
-    who.add_argument("student", nargs="?", help="an id, user name, email address or name")
+    who.add_argument("student", nargs="?", help="an id, user name, email address, name or team")
     who.add_argument(
         "--csv",
         type=Path,
@@ -53,11 +53,13 @@ def run(options: Namespace) -> int:
     with open_grades(options.out) as book:
         overview = book.overview(options.assignment)
         students = book.students(overview.name)
-        students = [finder(students)(options.student)] if options.student else students
+        find = Finder(students)
+        if options.student:
+            students = find.members(options.student) or [find(options.student)]
         if options.csv or options.move or values:
             _apply(book, overview, lambda: _changes(book, overview, students, values, options))
         elif options.rename:
-            _rename(book, overview, options.rename[0], finder(students)(options.rename[1]))
+            _rename(book, overview, options.rename[0], find(options.rename[1]))
         elif options.reason:
             raise InputError(f"Nothing to change. Give a student and one of --{', --'.join(KINDS)}.")
         else:
@@ -72,7 +74,10 @@ def _changes(
         old, new = options.move
         return adjustments.move(book, overview, old, new, options.reason)
     if not options.csv:
-        return adjustments.requested(overview, students[0], options.question, values, options.reason)
+        asked = (
+            adjustments.requested(overview, s, options.question, values, options.reason) for s in students
+        )
+        return [change for changes in asked for change in changes]
     changes = adjustments.from_sheet(overview, students, options.csv, options.question, options.reason)
     if not options.replace:
         adjustments.refuse_conflicts(book, overview, changes)

@@ -27,8 +27,8 @@ from grader.gradebook.runs import Run
 from grader.gradebook.versions import Versions
 from grader.judge import dependencies
 from grader.judge.settings import Finished, Settings
-from grader.lms.attempts import Wanted
 from grader.lms.download import Download, open_download
+from grader.lms.holdings import Wanted
 from grader.lms.roster import people, read_roster
 from grader.lms.student import Student
 from grader.report.terminal import print_json, progress, say
@@ -75,7 +75,7 @@ def run(options: Namespace) -> int:
         open_gradebook(options.out, create=True) as book,
         book.grading(assignment.name, lambda: print("Waiting for another run to finish.", file=sys.stderr)),
     ):
-        versions = Versions(book, assignment.name, download, wanted)
+        versions = Versions(book, assignment.name, download, wanted, tasks(assignment))
         title, questions = assignment.manifest.title, assignment.questions
         if old := follow_rename(
             book, assignment.folder, title, questions, versions.arrived, options.renamed_from

@@ -13,6 +13,7 @@ from grader.cli.summary import open_grades, show_remarks
 from grader.errors import InputError
 from grader.gradebook import Grade, Gradebook, Overview
 from grader.gradebook.store import FILE
+from grader.gradebook.titles import own_titles
 from grader.lms.roster import lms_of, read_roster
 from grader.lms.upload import fill
 from grader.report.export import FORMATS
@@ -59,6 +60,7 @@ def run(options: Namespace) -> int:
                 partial(book.grade, overview),
                 options.column,
                 options.scale,
+                own_titles(book, overview),
             )
             with writing(to) as stream:
                 stream.write(upload.encode())

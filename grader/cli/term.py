@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.cli.options import add_gradebook_option
 from grader.cli.summary import open_grades, show_remarks
 from grader.gradebook.term import Standing, Term
-from grader.lms.matching import finder
+from grader.lms.matching import Finder
 from grader.lms.student import Student
 from grader.report.files import writing
 from grader.report.term import account, print_table, rules, write_csv
@@ -63,7 +63,7 @@ def _find(wanted: str, standings: list[Standing], roster: list[Student]) -> Stan
         Student(id=id, name=s.person.name, aliases=[*aliases.get(id, []), *s.person.ids.values()])
         for id, s in by_id.items()
     ]
-    return by_id[finder(everyone)(wanted).id]
+    return by_id[Finder(everyone)(wanted).id]
 
 
 def _explain(standing: Standing, term: Term) -> None:

@@ -37,7 +37,6 @@ def enrol(
 
     With `overrule`, those who are in it get its work alone, however old that is.
     """
-    versions.follow(overview.tasks)
     intake = _Intake(book, overview.name, versions, roster, overrule)
     if roster and not intake.fresh and (prune or not intake.earlier):
         raise nobody_matches("the roster", roster, versions.arrived)

@@ -40,7 +40,7 @@ def follow_course(book: Gradebook, root: Path | None = None) -> bool:
         for name in book.assignments():
             book.save_overview(overview := under_policy(book.overview(name)), is_pending=False)
             if has_new_roster:
-                enrol(book, overview, Versions(book, name, Download("", {}, []), {}), None)
+                enrol(book, overview, Versions(book, name, Download("", {}, []), {}, {}), None)
         index_people(book)
     return True
 

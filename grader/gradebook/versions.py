@@ -30,10 +30,12 @@ class Choice(NamedTuple):
 class Versions:
     """All the work that is at hand: this download's, and what the gradebook has kept."""
 
-    def __init__(self, book: Gradebook, assignment: str, download: Download, wanted: Wanted) -> None:
+    def __init__(
+        self, book: Gradebook, assignment: str, download: Download, wanted: Wanted, tasks: Mapping[str, Task]
+    ) -> None:
         self._book, self._assignment, self._wanted = book, assignment, wanted
         self._uploads: dict[str, Upload] = {}
-        self._tasks: dict[str, Task] = {}
+        self._tasks = {id: task for id, task in tasks.items() if task.manual}
         self.arrived: list[Student] = []
         for key, work in download.works.items():
             attempts = [upload.describe(moment) for moment, upload in work.uploads.items()]
@@ -45,10 +47,6 @@ class Versions:
     def read(self, student: Student) -> Submission:
         merged = merge(_attempts(student), self._read_attempt, self._wanted, self._prose)
         return replace(merged, student=student.id)
-
-    def follow(self, tasks: Mapping[str, Task]) -> None:
-        """The manual questions, whose answers a later attempt may lack."""
-        self._tasks = {id: task for id, task in tasks.items() if task.manual}
 
     def _prose(self, work: Submission) -> Prose:
         prose, answers = Prose({}, set(), set()), Answers(work.originals if self._tasks else {}, self._tasks)

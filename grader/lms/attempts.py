@@ -8,8 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from grader.lms.holdings import Definitions, Prose, definitions, paths
-from grader.lms.holdings import Wanted as Wanted
+from grader.lms.holdings import Definitions, Prose, Wanted, definitions, paths
 from grader.lms.names import COPY_MARK
 from grader.lms.student import Attempt, Student
 from grader.lms.work import is_document

@@ -203,13 +203,9 @@ class Finder:
     def _advice(self, text: str) -> str:
         if members := self.members(text):
             ids = ", ".join(student.id for student in members)
-            return f"It is a team: name each of {ids}, or the team in the `student` column of a --csv."
+            return f"It is a team: name one of {ids}."
         guesses = [f"Did you mean {id}?" for id in get_close_matches(text, self._ids, 1)]
         return " ".join([*guesses, "For missing work, give `grader batch` a --roster."])
-
-
-def finder(students: list[Student]) -> Callable[[str], Student]:
-    return Finder(students)
 
 
 def _either(students: list[Student]) -> str:

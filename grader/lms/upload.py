@@ -31,7 +31,6 @@ NO_GRADE_YET = ("needsgrading", "needsmarking", "inprogress")  # Blackboard's wo
 
 class Assignment(Protocol):
     name: str
-    title: str
     max_score: float
 
 
@@ -57,13 +56,13 @@ def fill(
     grade_of: Callable[[Student], Grade],
     wanted: str | None,
     scale: bool | None,
-    known_as: Collection[str] = (),
+    known_as: Collection[str],
 ) -> Filled:
     """`known_as` are the titles that this assignment's column, and no other's, may have."""
     lms, rows = lms_of(sheet), people(sheet)
     if not (matched := match(list(rows.values()), students)):
         raise nobody_matches(str(sheet.path), list(rows.values()), students)
-    column = _column(sheet, assignment, wanted, known_as or (assignment.name, assignment.title))
+    column = _column(sheet, assignment, wanted, known_as)
     maximum_text = _maximum(sheet, column, min(rows))
     try:
         maximum = parse_number(maximum_text) if maximum_text else None

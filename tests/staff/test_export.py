@@ -146,6 +146,10 @@ def test_a_canvas_upload_has_the_identity_columns_in_order_and_ours(desk, sheet,
 
 
 def test_a_column_that_may_be_another_assignments_is_not_filled(desk):
-    shutil.copytree("solutions/a1_week", "solutions/a1_redo")
     sheet = desk.file("sheet.csv", CANVAS.format("A1", 10))
+    assert "into 'A1 (7)'" in desk.run("export", "--sheet", sheet)
+    shutil.copytree("solutions/a1_week", "solutions/a1_redo")
     assert "Name it with --column" in desk.run("export", "--sheet", sheet, status=2)
+    desk.run("batch", "a1_redo", "class", status=3)
+    sheet = desk.file("sheet.csv", CANVAS.format("Week one", 10))
+    assert "Name it with --column" in desk.run("export", "a1_redo", "--sheet", sheet, status=2)

@@ -165,3 +165,9 @@ def test_a_member_who_is_listed_later_has_the_teams_marks(desk, marks, score):
     for _ in range(2):
         batch(desk, files, roster + "s3,Team 1\ns5,Team 2\n")
         assert desk.scores() == before | {"s3": score, "s5": 6}
+
+
+def test_a_team_is_adjusted_in_one_command(desk):
+    batch(desk, desk.under("team-1/", desk.wrong), "id,group\ns1,Team 1\ns2,Team 1\n")
+    desk.run("adjust", "a1", "team-1", "--bonus", "1", "--reason", "appeal")
+    assert desk.scores() == {"s1": 7, "s2": 7}
