@@ -44,7 +44,9 @@ def layer_settings(layer: Any, attributes: Mapping[str, Any]) -> dict[str, Any]:
     if not type(layer).__module__.startswith("torch.nn.modules."):
         return {}
     public = (name for name in attributes if name[0] != "_" and not hasattr(type(layer), name))
-    return {name: attributes[name] for name in public if type(attributes[name]) in SCALARS}
+    return {
+        name: attributes[name] for name in public if name != "training" and type(attributes[name]) in SCALARS
+    }
 
 
 def _is_spy(attribute: tuple[str, Any]) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-# Printing a larger array for debugging, or sending it to the judge, is no loop of the student's.
-UNCOUNTED = ("arrayprint.py", "_tensor_str.py", "warnings.py")
+# Printing a larger array for debugging, importing, or talking to the judge is no loop of the student's.
+UNCOUNTED = ("arrayprint.py", "_tensor_str.py", "warnings.py", "import_hook.py")
 WIRE = os.path.dirname(__file__)
 
 

@@ -98,7 +98,8 @@ class Modules(Container):
     def read(self, value: Any) -> tuple[Data, Parts]:
         own, parts = vars(value), []
         cls: Any = type(value)
-        data = [_describe_class(cls), bool(own.get("training", True)), layer_settings(value, own)]
+        settings = own.get("_settings_of_original") or layer_settings(value, own)
+        data = [_describe_class(cls), bool(own.get("training", True)), settings]
         for slot in SLOTS:
             data.append([*(members := own.get(slot, {}))])
             parts += members.values()
@@ -116,6 +117,7 @@ class Modules(Container):
             name, layer, overridden = data[0]
             cls = _shell_class(name[:100], layer, tuple(overridden), value._wire.is_judge)
             object.__setattr__(value, "__class__", cls)
+            vars(value)["_settings_of_original"] = data[2]  # only so that both sides describe it alike
         vars(value).update(layer_settings(value, data[2]), training=bool(data[1]))
         remaining = iter(parts)
         for slot, names, cls in zip(SLOTS, data[3:], (Tensor, Tensor, nn.Module), strict=True):

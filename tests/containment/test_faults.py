@@ -186,12 +186,12 @@ def test_sleeping_imports_have_a_limit_in_total(site):
 def test_a_check_that_never_ends_does_not_stop_the_class(site, check, status):
     site = site()
     test = f"""
-import pytest, time
+import os, pytest
 
 @pytest.mark.question("iterate")
 def test_slow(student):
     if student.iterate(None, 0, 0):
-        {check.replace("True", "time.process_time() < 60")}
+        {check.replace("True", "os.times().user < 60")}
 """
     site.write("course/solutions/a1_tiny/tests/hidden/test_slow.py", test)
     site.submit("student-001", pairs="def iterate(f, x, times): return 1")

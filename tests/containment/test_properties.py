@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from benchmarks import fuzz
+from grader.course.blanking import check
 from grader.course.markers import CLOSE, OPEN, stub
 from grader.errors import InputError
 from grader.program.statements import statements
@@ -106,6 +107,7 @@ def test_the_gaps_in_an_argument_are_neither_sent_nor_reachable():
 @pytest.mark.parametrize("keeper", ["judge", "worker"])
 def test_twins_that_one_side_has_dropped_are_forgotten(make, keeper, monkeypatch):
     monkeypatch.setattr("grader.wire.codec.COLLECTION_SECONDS", {True: 0, False: 0})
+    monkeypatch.setattr("threading.active_count", lambda: 1)  # other tests leave threads behind
     judge, worker = codecs()
     kept, forgotten = [], []
     for _ in range(40):
@@ -163,12 +165,14 @@ def test_a_stub_drops_every_answer_and_keeps_the_rest(parts):
 
 @seeded
 @given(st.lists(marked_lines | marked_lines | slips, max_size=6))
-def test_markers_that_do_not_pair_up_exactly_are_refused(lines):
+def test_markers_that_do_not_pair_up_exactly_are_refused(tmp_path, lines):
+    (path := tmp_path / "a.py").write_text("\n".join(lines))
     markers = [line.strip() for line in lines if line != "answer"]
     if markers == [OPEN, CLOSE] * (len(markers) // 2):
         assert stub("\n".join(lines), "a.py").count("NotImplementedError") == len(markers) // 2
     else:
         with pytest.raises(InputError, match=r"a\.py:\d+: "):
+            check(path)
             stub("\n".join(lines), "a.py")
 
 

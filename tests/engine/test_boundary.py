@@ -37,7 +37,7 @@ ODD_ANSWERS = [
 ODD_TESTS = [
     ("torch.Tensor.relu = lambda x: x\n    try: f(1)\n    finally: del torch.Tensor.relu", "Tensor.relu"),
     ("os.environ['MODE'] = 'fast'\n    try: f(1)\n    finally: del os.environ['MODE']", "os.environ['MODE']"),
-    ("with mock.patch.dict(sys.modules, scipy=None): f(1)", "'scipy'"),
+    ("with mock.patch.dict('sys.modules', scipy=None): f(1)", "'scipy'"),
     ("f(np.random.Generator(np.random.Philox(0)))", "Philox"),
     ("pickle.dumps(f)", "pickled"),
     ("with np.errstate(all='call', call=print): f(1)", "seterrcall"),

@@ -131,7 +131,7 @@ def test_a_full_disk_is_never_the_students_fault(pair, tmp_path):
         pytest.skip("needs to mount a small disk")
     try:
         course.hand_in(s3="import numpy as np\ndef f():\n    np.save('x', np.ones(10**6))\n    return 1")
-        assert course.scores(env={"TMPDIR": str(small)}, status=3) == {
+        assert course.scores("--jobs", 1, env={"TMPDIR": str(small)}, status=3) == {
             "s1": [1],
             "s2": [0],
             "s3": ["grader_error"],

@@ -53,12 +53,6 @@ def test_class(student):
     assert student.touch(lambda: None) == 1 and Box.count == 0
     Box.count += 1
 
-@pytest.mark.parametrize("owner", ["config", "pytest", "builtins"])
-def test_attribute(student, request, owner):
-    owner = {"config": request.config, "pytest": pytest, "builtins": builtins}[owner]
-    assert student.touch(lambda: None) == 1 and not hasattr(owner, "left_behind")
-    owner.left_behind = 1
-
 @pytest.mark.parametrize("place", ["here", "temporary", "factory"])
 def test_file(student, tmp_path_factory, place):
     folders = {"here": Path(), "temporary": Path(tempfile.gettempdir())}
@@ -71,9 +65,11 @@ def test_what_chance_and_hashing_give(student):
     drawn = WORDS, UNSEEDED, random.random(), random.Random().random(), np.random.default_rng().random()
     assert student.touch(lambda: None) == 1, str(drawn)
 
-def test_environment(student):
-    assert student.touch(lambda: None) == 1 and "LEFT_BEHIND" not in os.environ
-    os.environ["LEFT_BEHIND"] = "1"
+def test_what_the_process_holds(student, request):  # last, since a later call would be refused
+    assert student.touch(lambda: None) == 1
+    for place in vars(request.config), vars(pytest), vars(builtins), os.environ:
+        assert "LEFT_BEHIND" not in place
+        place["LEFT_BEHIND"] = "1"
 """
 ANSWERS = {
     "right": "def touch(f): return 1",
