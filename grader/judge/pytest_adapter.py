@@ -113,6 +113,10 @@ class Session:
                 self.problems.setdefault(folder, (_root_cause(error), str(error)))
         for item in self.items:  # writing up a failure is slow, and nobody reads it
             vars(item).update(dict.fromkeys(("repr_failure", "_repr_failure_py"), lambda *_, **__: ""))
+        if self.items and not any("caplog" in getattr(item, "fixturenames", ()) for item in self.items):
+            # Nor does anybody read the log, for which pytest visits each of torch's loggers six times a test.
+            self.config.pluginmanager.unregister(name="logging-plugin")
+            logging.getLogger().addHandler(logging.NullHandler())
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
