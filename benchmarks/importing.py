@@ -16,7 +16,7 @@ from pathlib import Path
 import nbformat
 
 from benchmarks import imported_courses as courses
-from benchmarks.peers import _python as peers_python
+from benchmarks.peers import python_of_peers as peers_python
 from grader.course.assignment import Assignment
 from grader.gradebook import open_gradebook
 

@@ -64,7 +64,7 @@ class Pytest:
 
 
 @cache
-def _python() -> Path:
+def python_of_peers() -> Path:
     """The peers' own environment. It sees this one's packages, so NumPy and torch are the very same."""
     python, installed = PEERS / "bin" / "python", PEERS / REQUIREMENTS.name
     if not installed.exists() or installed.read_text() != REQUIREMENTS.read_text():
@@ -90,7 +90,7 @@ def grade(lab: Lab, peer: str, group: Class, students: Sequence[str]) -> Sample:
         derive.for_nbgrader(group.assignment, answers, folder, shards=CORES)
     else:
         derive.for_otter(group.assignment, answers, folder)
-    driver = _python(), Path(__file__).with_name("peer_driver.py"), peer, CORES
+    driver = python_of_peers(), Path(__file__).with_name("peer_driver.py"), peer, CORES
     timed([*driver, "prepare"], folder)
     run = timed([*driver, "grade"], folder)
     graded = json.loads((folder / "graded.json").read_text())

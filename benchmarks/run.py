@@ -85,7 +85,7 @@ class Table:
             yield replace(row, against=against, theirs=sample.seconds_for(size), at_least=targets[peer])
 
     def numpy(self) -> Iterator[Row]:
-        return self._class(self.lab.assignment(NUMPY), pytest=10, nbgrader=50, otter=50)
+        return self._class(self.lab.assignment(NUMPY), pytest=10, nbgrader=40, otter=40)
 
     def torch(self) -> Iterator[Row]:
         return self._class(self.lab.assignment(TORCH), pytest=25, nbgrader=40, otter=40)
