@@ -87,7 +87,7 @@ class Submission(Struct):
     excused: bool | None = None
     score: float | None = None
     entered_score: float | None = None  # before any deduction of Canvas's own
-    submission_history: list["Submission"] = []
+    submission_history: "list[Submission]" = []
     submission_comments: list[Comment] = []
 
 
