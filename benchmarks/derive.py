@@ -6,6 +6,7 @@ the fixtures `student`, `reference` and `rng`, and literal parameters.
 
 import ast
 import json
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,7 +44,11 @@ def _statements(path: Path) -> Iterator[ast.stmt]:
 
 def _suite(assignment: Assignment) -> tuple[str, list[Case]]:
     """The code that all tests share, and each test."""
+    folder = os.getcwd()
     suite, (file,) = Suite(assignment, assignment.default_seed), assignment.answer_files
+    # A suite takes over its process, and this one goes on to other work.
+    suite.accesses.is_on = False
+    os.chdir(folder)
     shared, cases = {SET_UP.format(solution=assignment.sources[file]): None}, []
     for id, tests in suite.tests.items():
         for test in tests:
