@@ -36,10 +36,11 @@ from grader.program.stubs import Stubs
 from grader.sandbox.confine import limit_memory
 from grader.submission.files import Member, read_members
 from grader.wire.channel import decode, frame
-from grader.wire.codec import DECODED, Types
+from grader.wire.codec import DECODED
 from grader.wire.handles import Remote
 from grader.wire.inexact import Inexact
 from grader.wire.link import Link
+from grader.wire.registry import Types
 
 CASE_SECONDS, MEMORY_MB = 5, 2048
 SECRET = 1234.5

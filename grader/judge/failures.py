@@ -8,8 +8,8 @@ import pytest
 from msgspec import Meta, Struct
 
 from grader.judge.checks import PartlyRight
+from grader.wire.classes import clean
 from grader.wire.handles import Frames
-from grader.wire.link import clean
 
 MAX_MESSAGE = 2000
 Kind = Literal["check", "skip", "undefined", "unwritten", "memory", "student", "test", "rigged", "cases"]

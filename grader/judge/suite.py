@@ -21,8 +21,8 @@ from grader.judge.settings import Points, preloaded, variables
 from grader.judge.solution_imports import SolutionImports
 from grader.judge.tests import Test, describe_all
 from grader.sandbox.placement import CourseFiles
-from grader.wire.codec import Types
 from grader.wire.randomness import seed_generators, seed_unseeded
+from grader.wire.registry import Types
 
 
 def _options(assignment: Assignment) -> Options:

@@ -11,9 +11,9 @@ from grader.limits import MB
 from grader.sandbox.supervisor import Supervisor
 from grader.sandbox.watchdog import Stopped
 from grader.wire.channel import Bulk, Oversized, frame
-from grader.wire.codec import TooComplex
 from grader.wire.link import Link, Operations
 from grader.wire.settings import show_warnings
+from grader.wire.sizes import TooComplex
 from grader.wire.unshared import Unshared
 
 BULK_FACTOR = 16  # the large arrays of one test's replies may add up to this many times a worker's memory

@@ -13,8 +13,8 @@ from grader.sandbox.launch import Template
 from grader.sandbox.watchdog import Stopped, Watchdog, out_of_memory
 from grader.submission.model import Submission
 from grader.wire.channel import Channel, Oversized, decode, frame
-from grader.wire.codec import Types
 from grader.wire.inexact import Inexact
+from grader.wire.registry import Types
 
 MAX_REPLY_MB = 16
 MAX_TEST_REPLIES_MB = 256

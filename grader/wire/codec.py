@@ -20,8 +20,6 @@ from grader.wire.registry import HANDLES, Types
 from grader.wire.sizes import Sizes, TooComplex
 from grader.wire.twins import Twin, Twins, summary
 
-__all__ = ["Codec", "TooComplex", "Types"]
-
 KEY, COPY = "@", "copy"
 PLAIN = {type(None), bool, float, bytes}
 DECODED = PLAIN | {int, str}

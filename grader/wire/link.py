@@ -12,15 +12,14 @@ from typing import Any, NoReturn
 from grader.wire import judge_objects
 from grader.wire.channel import frames
 from grader.wire.classes import clean
-from grader.wire.codec import Codec, Types
+from grader.wire.codec import Codec
 from grader.wire.handles import SPECIAL, Frames, ancestry
 from grader.wire.inexact import Inexact
 from grader.wire.kinds import require
 from grader.wire.lines import count_executed_lines
 from grader.wire.origins import is_authored
+from grader.wire.registry import Types
 from grader.wire.settings import Settings
-
-__all__ = ["Link", "Operations", "clean"]
 
 Operations = Mapping[str, Callable[..., Any]]
 

@@ -22,9 +22,10 @@ from grader.program.swaps import MISSING
 from grader.sandbox.supervisor import Loaded
 from grader.submission.model import Submission
 from grader.wire.channel import Channel
-from grader.wire.codec import Types
-from grader.wire.link import Operations, clean
+from grader.wire.classes import clean
+from grader.wire.link import Operations
 from grader.wire.randomness import seed_generators
+from grader.wire.registry import Types
 from grader.worker import processes
 from grader.worker.link import WorkerLink
 

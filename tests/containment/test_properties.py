@@ -16,7 +16,7 @@ from grader.course.markers import CLOSE, OPEN, stub
 from grader.errors import InputError
 from grader.program.statements import statements
 from grader.wire.channel import decode, frame
-from grader.wire.codec import Types
+from grader.wire.registry import Types
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.fuzz import SilentLink
 from grader.wire.channel import decode, frame
-from grader.wire.codec import Types
+from grader.wire.registry import Types
 
 pd, sparse = pytest.importorskip("pandas"), pytest.importorskip("scipy.sparse")
 TYPES = Types(with_torch=False)
